@@ -1,0 +1,26 @@
+"""The one way in: from a user's file or DataFrame to a checked table of studies.
+
+Reading goes in two steps. `tables` makes a tidy table of any file (`delimited`, `workbooks`,
+`statistical`, `layout`, `cells`). `loading` then finds the studies in it (`revman`, `headers`,
+`matching`, `labels`, `forms`, `effects`) and returns `Studies`.
+"""
+
+from .catalogue import datasets
+from .collection import Studies
+from .loading import Source, effect_sizes, load_dataset, load_studies, read_studies
+from .measures import Measure, get_measure
+from .tables import read_table, to_csv
+
+__all__ = [
+    "Measure",
+    "Source",
+    "Studies",
+    "datasets",
+    "effect_sizes",
+    "get_measure",
+    "load_dataset",
+    "load_studies",
+    "read_studies",
+    "read_table",
+    "to_csv",
+]

@@ -1,0 +1,122 @@
+"""The checked studies, and their round trip through a plain DataFrame."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from .effects import has_zero_cell
+from .problems import listed, warn_left_out
+
+_ZERO_CELLS = "As in metafor, 0.5 was added to every cell of the studies with a zero cell: "
+
+
+@dataclass(frozen=True, eq=False)
+class Studies:
+    """Studies that are ready for a model.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        Indexed by label, in input order: TE, seTE, any counts or arm means, then covariates.
+    measure : str or None
+        The code of the effect measure, if it is known.
+    columns : dict
+        The user's header that was used for each role.
+    notes : tuple of str
+        What a reader of the results should know about the input.
+    left_out : dict
+        Why each row that is not in the table was left out, by label.
+    """
+
+    table: pd.DataFrame
+    measure: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    left_out: dict[str, str] = field(default_factory=dict)
+
+    def frame(self) -> pd.DataFrame:
+        """The studies as a plain DataFrame, which remembers the rest in its `attrs`."""
+        frame = self.table.reset_index()
+        frame.attrs = {
+            "measure": self.measure,
+            "columns": dict(self.columns),
+            "notes": tuple(self.notes),
+            "left_out": dict(self.left_out),
+            # To tell later whether the rest still describes the rows. As text, it copies for free.
+            "fingerprint": _sizes(self.table["TE"]).astype("<f4").tobytes().hex(),
+        }
+        return frame
+
+    def complete(self, columns: Iterable[str]) -> "Studies":
+        """Leave out, with a warning, the studies that lack any of these covariates."""
+        names = list(dict.fromkeys([columns] if isinstance(columns, str) else columns))
+        if unknown := [name for name in names if name not in self.table]:
+            raise InputError(
+                f"The table has no column {listed(map(repr, unknown), 'or')}. "
+                f"Its columns are {listed(map(repr, self.table.columns), most=40)}."
+            )
+        missing = {name: self.table[name].isna().to_numpy() for name in names}
+        left_out = why_missing(self.table.index, missing)
+        if not left_out:
+            return self
+        table = self.table.drop(index=list(left_out))
+        if table.empty:
+            raise InputError(f"No study has a value for {listed(map(repr, names))}.")
+        warn_left_out(left_out)
+        return replace(self, table=table, left_out=self.left_out | left_out).with_zero_cells_noted()
+
+    def with_zero_cells_noted(self) -> "Studies":
+        """The same studies, with the note on zero cells brought up to date."""
+        notes = [note for note in self.notes if not note.startswith(_ZERO_CELLS)]
+        groups = [
+            (self.table[events].to_numpy(), self.table[n].to_numpy())
+            for events, n in ((f"events{s}", f"n{s}") for s in ("", "_treat", "_control"))
+            if events in self.columns and events in self.table and n in self.table
+        ]
+        if groups and (zero := has_zero_cell(*groups)).any():
+            notes.append(f"{_ZERO_CELLS}{listed(self.table.index[zero], most=10)}.")
+        return replace(self, notes=tuple(notes))
+
+
+def why_missing(labels: pd.Index, missing: Mapping[str, np.ndarray]) -> dict[str, str]:
+    """For each study that lacks a value, the columns in which it does."""
+    rows = np.flatnonzero(np.any(list(missing.values()), axis=0)) if missing else []
+    return {
+        labels[row]: "no " + listed((name for name, gaps in missing.items() if gaps[row]), "or")
+        for row in rows
+    }
+
+
+def _sizes(effects: pd.Series) -> np.ndarray:
+    """Effects without their signs, since reversing a comparison keeps its measure."""
+    with np.errstate(over="ignore"):
+        return np.abs(effects.to_numpy(dtype=np.float32, na_value=np.nan))
+
+
+def recall(table: pd.DataFrame) -> dict[str, Any] | None:
+    """What `Studies.frame` left in the table's attrs, as far as it is still true of the rows."""
+    past = table.attrs
+    if "fingerprint" not in past or "TE" not in table or table["TE"].dtype.kind != "f":
+        return None
+    before = np.frombuffer(bytes.fromhex(past["fingerprint"]), dtype="<f4")
+    now = _sizes(table["TE"].dropna())
+    # A corrected value leaves the measure as it was; a transformed column does not.
+    telling = now[now != 0] if now.any() else now
+    if 2 * np.isin(telling, before).sum() <= len(telling):
+        return None
+    notes, left_out = tuple(past["notes"]), dict(past["left_out"])
+    if left_out and len(table) < len(before):
+        # Whether the user's selection would have taken those rows cannot be known.
+        names = listed(left_out, most=10)
+        notes += (f"These studies were selected from a table that had already lost {names}.",)
+        left_out = {}
+    return {
+        "measure": past["measure"],
+        "columns": dict(past["columns"]),
+        "notes": notes,
+        "left_out": left_out,
+    }

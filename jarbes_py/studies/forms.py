@@ -1,0 +1,189 @@
+"""The forms in which studies are reported: each checks its numbers and gives TE and seTE."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from . import effects, headers, scales
+from .measures import get_measure
+from .problems import as_option, listed
+from .reading import Reading
+
+Estimates = tuple[np.ndarray, np.ndarray]
+
+ARMS = ("treat", "control")
+
+
+@dataclass(frozen=True)
+class Form:
+    kind: str
+    roles: tuple[str, ...]
+    convert: Callable[[Reading], Estimates]
+    measures: tuple[str, ...] = ()  # those it can give, the default first; empty for any
+
+
+def _positive(reading: Reading, role: str, what: str) -> np.ndarray:
+    reading.refuse(reading[role] <= 0, role, f"but {what} must be above 0")
+    return reading[role]
+
+
+def _effect(reading: Reading) -> np.ndarray:
+    if "TE" in reading:
+        scales.check_effect(reading)
+        return reading["TE"]
+    reading.refuse(
+        reading["ratio"] <= 0, "ratio", "but a ratio must be above 0; a log ratio goes in TE"
+    )
+    return np.log(reading["ratio"])
+
+
+def _with_error(reading: Reading) -> Estimates:
+    effect = _effect(reading)
+    if "variance" in reading:
+        return effect, np.sqrt(_positive(reading, "variance", "a variance"))
+    if "se_ratio" in reading:
+        return effect, _positive(reading, "se_ratio", "a standard error") / reading["ratio"]
+    if "exp_seTE" in reading:
+        too_small = reading["exp_seTE"] <= 1
+        reading.refuse(too_small, "exp_seTE", "but exp() of a standard error must be above 1")
+        return effect, np.log(reading["exp_seTE"])
+    scales.check_error(reading)
+    return effect, _positive(reading, "seTE", "a standard error")
+
+
+def _with_interval(reading: Reading) -> Estimates:
+    role = next(role for role in ("ratio", "r", "TE") if role in reading)
+    reading.refuse(reading["lower"] >= reading["upper"], "lower", "not below {}", "upper")
+    outside = (reading[role] < reading["lower"]) | (reading[role] > reading["upper"])
+    outside &= ~np.isnan(reading["lower"])
+    reading.refuse(outside, role, "outside its interval from {} to {}", "lower", "upper")
+
+    roles = (role, "lower", "upper")
+    if role == "TE" and not _needs_transform(reading):
+        effect, lower, upper = (reading[part] for part in roles)
+    else:
+        measure = reading.measure
+        allowed = "above 0" if measure.is_ratio else "inside the range that it can take"
+        for part in roles:
+            invalid = ~np.isnan(reading[part]) & ~np.isfinite(measure.analysis(reading[part]))
+            reading.refuse(invalid, part, f"but the {measure.name} must be {allowed}")
+        effect, lower, upper = (measure.analysis(reading[part]) for part in roles)
+
+    lopsided = reading.table.index[scales.skew(effect, lower, upper) > 0.15]
+    if len(lopsided):
+        reading.notes.append(
+            f"The estimate is far from the middle of its interval in {listed(lopsided, most=10)}. "
+            "Check for a typing error, as the standard error comes from the interval's width."
+        )
+    return effect, (upper - lower) / (2 * effects.Z_95)
+
+
+def _needs_transform(reading: Reading) -> bool:
+    """Whether a column such as `estimate` holds ratios or correlations, as its interval shows."""
+    header, measure = reading.columns["TE"], reading.measure
+    if headers.key(header) in headers.RATIOS:
+        scales.check_effect(reading)
+    if measure.code and not measure.is_transformed:
+        return False
+    natural = scales.natural_scale(
+        reading["TE"], reading["lower"], reading["upper"], get_measure(measure.code or "RATIO")
+    )
+    if natural and not measure.code:
+        raise InputError(
+            f"The intervals of {header!r} are lopsided in the way that those of ratios are. Give "
+            'measure="OR", "RR" or "HR" to analyse logarithms, or measure="MD" to take them as '
+            "they are."
+        )
+    vague = headers.key(header) in headers.VAGUE_EFFECTS and "TE" not in reading.chosen
+    if natural is None and measure.code and vague:
+        role = "r" if measure.code == "COR" else "ratio"
+        raise InputError(
+            f"{header!r} may be the {measure.name} or {measure.scale_name}. Give "
+            f"{as_option({role: header})} for the first, or else {as_option({'TE': header})}."
+        )
+    if natural:
+        reading.notes.append(
+            f"{header} was read as the {measure.name}, as its intervals show, and taken to the "
+            f"scale of {measure.scale_name}."
+        )
+    return bool(natural)
+
+
+def _group(reading: Reading, suffix: str) -> tuple[np.ndarray, np.ndarray]:
+    events, n, others = f"events{suffix}", f"n{suffix}", f"nonevents{suffix}"
+    if others in reading:
+        size = reading[events] + reading[others]
+        reading.refuse(size == 0, events, "and so is {}, which leaves an empty arm", others)
+    else:
+        size = _positive(reading, n, "the size of a group")
+        reading.refuse(reading[events] > size, events, "more than {}", n)
+    reading.kept |= {events: reading[events], n: size}
+    return reading[events], size
+
+
+def _counts(reading: Reading) -> Estimates:
+    treat, control = (_group(reading, f"_{arm}") for arm in ARMS)
+    effect, variance = effects.from_counts(str(reading.measure.code), *treat, *control)
+    return effect, np.sqrt(variance)
+
+
+def _proportion(reading: Reading) -> Estimates:
+    effect, variance = effects.from_proportion(*_group(reading, ""))
+    return effect, np.sqrt(variance)
+
+
+def _arms(reading: Reading) -> Estimates:
+    for arm in ARMS:
+        n, mean = f"n_{arm}", f"mean_{arm}"
+        reading.refuse(reading[n] < 2, n, "but an arm needs 2 people to have a spread")
+        if f"sd_{arm}" in reading:
+            variance = _positive(reading, f"sd_{arm}", "a standard deviation") ** 2
+        else:
+            variance = _positive(reading, f"var_{arm}", "a variance")
+        reading.kept |= {n: reading[n], mean: reading[mean], f"var_{arm}": variance}
+    effect, variance = effects.from_arms(str(reading.measure.code), *reading.kept.values())
+    return effect, np.sqrt(variance)
+
+
+def _correlation(reading: Reading) -> Estimates:
+    reading.refuse(reading["n"] <= 3, "n", "but a correlation needs at least 4 people")
+    if "r" in reading:
+        reading.refuse(np.abs(reading["r"]) >= 1, "r", "but it must lie between -1 and 1")
+        effect, variance = effects.from_correlation(reading["r"], reading["n"])
+    else:
+        p, sign = reading["p"], reading["sign"]
+        reading.refuse((p <= 0) | (p > 1), "p", "but a p-value is above 0 and at most 1")
+        reading.refuse(~np.isnan(sign) & (np.abs(sign) != 1), "sign", "but it must be 1 or -1")
+        effect, variance = effects.from_p_value(reading["p"], reading["n"], reading["sign"])
+    reading.kept |= reading.values
+    return effect, np.sqrt(variance)
+
+
+def _each_arm(*quantities: str) -> tuple[str, ...]:
+    return tuple(f"{quantity}_{arm}" for arm in ARMS for quantity in quantities)
+
+
+_RATIOS = ("RATIO", "OR", "RR", "HR")
+
+# In order of preference.
+FORMS = (
+    Form("reported", ("TE", "seTE"), _with_error),
+    Form("reported", ("TE", "variance"), _with_error),
+    Form("reported", ("ratio", "seTE"), _with_error, _RATIOS),
+    Form("reported", ("ratio", "exp_seTE"), _with_error, _RATIOS),
+    Form("reported", ("ratio", "se_ratio"), _with_error, _RATIOS),
+    Form("reported", ("ratio", "lower", "upper"), _with_interval, _RATIOS),
+    Form("reported", ("TE", "lower", "upper"), _with_interval),
+    Form("counts", _each_arm("events", "n"), _counts, ("OR", "RR", "RD")),
+    Form("counts", _each_arm("events", "nonevents"), _counts, ("OR", "RR", "RD")),
+    Form("arms", _each_arm("n", "mean", "sd"), _arms, ("MD", "SMD")),
+    Form("arms", _each_arm("n", "mean", "var"), _arms, ("MD", "SMD")),
+    Form("correlation", ("r", "n"), _correlation, ("COR",)),
+    Form("correlation", ("p", "n", "sign"), _correlation, ("COR",)),
+    Form("proportion", ("events", "n"), _proportion, ("PLO",)),
+    Form("printed", ("r", "lower", "upper"), _with_interval, ("COR",)),
+    Form("printed", ("ratio", "interval"), _with_interval, _RATIOS),
+    Form("printed", ("TE", "interval"), _with_interval),
+)

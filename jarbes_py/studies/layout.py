@@ -1,0 +1,58 @@
+"""Finding the header among the first rows of a sheet or text file."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from statistics import median_high
+from typing import Any
+
+from .cells import is_number, text
+from .headers import key
+
+HEAD_ROWS = 60
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int
+    names: list[str]
+    recognised: int  # how many of the names have a meaning to us
+
+
+def find_header(head: Sequence[Sequence[Any]], known: Collection[str]) -> Header | None:
+    """The row that names the columns, below any title. None if all rows are empty."""
+    widths = [sum(cell is not None and cell != "" for cell in row) for row in head]
+    if not any(widths):
+        return None
+    for row, cells in enumerate(head):
+        if not any(map(is_number, cells)) and _recognised(cells, known) >= 2:
+            return _header(head, row, known)
+    usual = median_high(width for width in widths if width)
+    # The header may lack a name for the labels, but a title and its date are no header.
+    enough = usual if usual <= 3 else usual - 1
+    wide = [row for row, width in enumerate(widths) if width >= enough]
+    row = wide[0]
+    above = head[row - 1] if row else []
+    if any(map(is_number, head[row])) and widths[row - 1] == usual - 1 and above[1:2] != [""]:
+        row = max(row - 1, 0)
+    return _header(head, row, known)
+
+
+def _recognised(cells: Sequence[Any], known: Collection[str]) -> int:
+    return sum(key(cell) in known for cell in cells)
+
+
+def _header(head: Sequence[Sequence[Any]], row: int, known: Collection[str]) -> Header:
+    names = [text(cell) for cell in head[row]]
+    repeated = {name for name in names if name and names.count(name) > 1}
+    if repeated and row:
+        # "Treatment" and "Control", each above its own "Events" and "Total".
+        above = [text(cell) for cell in head[row - 1]] + [""] * len(names)
+        groups = accumulate(above, lambda last, cell: cell or last)
+        joined = [
+            f"{group} {name}".strip() if name in repeated else name
+            for group, name in zip(groups, names, strict=False)
+        ]
+        if len(set(joined)) > len(set(names)):
+            names = joined
+    return Header(row, names, _recognised(names, known))

@@ -1,0 +1,65 @@
+"""Telling the user about every bad row at once."""
+
+import json
+import sys
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError, InputWarning
+
+
+def listed(items: Iterable[str], last: str = "and", most: int = sys.maxsize) -> str:
+    """Items as a phrase: "a, b and c"."""
+    words = list(items)
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def as_option(columns: Mapping[str, str]) -> str:
+    """The `columns=` that a user would type."""
+    return f"columns={json.dumps(columns, ensure_ascii=False)}"
+
+
+def count(number: int) -> str:
+    return "1 study" if number == 1 else f"{number:,} studies"
+
+
+def warn_left_out(left_out: Mapping[str, str]) -> None:
+    if left_out:
+        rows = listed((f"{label} ({why})" for label, why in left_out.items()), most=30)
+        warnings.warn(
+            f"Left out of the analysis: {rows}.",
+            InputWarning,
+            skip_file_prefixes=(str(Path(__file__).parents[1]),),
+        )
+
+
+@dataclass
+class Problems:
+    """What is wrong with which study, gathered for one error."""
+
+    labels: Sequence[str]
+    found: dict[int, list[str]] = field(default_factory=dict)
+
+    def add(self, row: int, message: str) -> None:
+        self.found.setdefault(row, []).append(message)
+
+    def flag(self, rows: np.ndarray, message: str, *values: np.ndarray) -> None:
+        """Record a problem in the marked rows, whose `values` fill the message's {} in turn."""
+        for row in np.flatnonzero(rows):
+            self.add(int(row), message.format(*(f"{value[row]:.10g}" for value in values)))
+
+    def raise_any(self, *advice: str) -> None:
+        if self.found:
+            lines = [
+                f"  {self.labels[row]}: {message}"
+                for row in sorted(self.found)
+                for message in self.found[row]
+            ]
+            title = f"{count(len(self.found))} cannot be used. Correct or remove:"
+            raise InputError("\n".join([title, *lines, *advice]))

@@ -1,0 +1,235 @@
+"""Tidy tables in and out, with no thought of studies."""
+
+import csv
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from . import cells, headers
+from .catalogue import entries, locate
+from .delimited import FORMULA, read_delimited
+from .limits import MAX_BYTES, check_size, too_many_studies
+from .problems import listed
+from .statistical import read_r, read_stata
+from .workbooks import read_workbook
+
+TableSource = str | os.PathLike[str] | pd.DataFrame
+
+_UNSUPPORTED = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".sas7bdat", ".rm5", ".zip", ".gz"}
+_UNSUPPORTED |= {".pdf", ".doc", ".docx", ".json", ".parquet", ".nc"}
+_SAMPLE = 200
+
+
+def read_table(
+    source: TableSource, *, sheet: str | int | None = None, encoding: str | None = None
+) -> pd.DataFrame:
+    """Read any table of one header and then rows, as tolerantly as a table of studies.
+
+    Parameters
+    ----------
+    source : path, name of a bundled data set, or DataFrame
+    sheet : str or int, optional
+        The sheet of a workbook, by name or counting from 1, or the data frame of an R file.
+    encoding : str, optional
+        The encoding of a text file that is not UTF-8.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Columns of numbers are numeric. Labels and codes such as 007 and NA stay text.
+    """
+    return load_table(source, sheet, encoding)
+
+
+def load_table(
+    source: TableSource,
+    sheet: str | int | None,
+    encoding: str | None,
+    named: Collection[str] = (),
+    named_text: Collection[str] = (),
+    max_rows: int | None = None,
+) -> pd.DataFrame:
+    """`read_table`, helped by the headers that the user has `named`, and with a limit."""
+    keep_text = headers.TEXT | {headers.key(name) for name in named_text}
+    if isinstance(source, pd.DataFrame):
+        table, decimal = source, "."
+    elif isinstance(source, str | os.PathLike):
+        known = headers.KNOWN | {headers.key(name) for name in named}
+        table, decimal = _read_file(locate(source), sheet, encoding, known, keep_text, max_rows)
+    else:
+        raise InputError(
+            f"Give the data as a file's path or a pandas DataFrame, not a {type(source).__name__}."
+        )
+    if max_rows and len(table) > max_rows and table.notna().any(axis=1).sum() > max_rows:
+        raise too_many_studies()
+    return _tidy(table, decimal, keep_text)
+
+
+def _read_file(
+    path: Path,
+    sheet: str | int | None,
+    encoding: str | None,
+    known: Collection[str],
+    keep_text: Collection[str],
+    max_rows: int | None,
+) -> tuple[pd.DataFrame, str]:
+    suffix = path.suffix.lower()
+    data = _read_bytes(path)
+    if suffix in _UNSUPPORTED:
+        raise InputError(f"{suffix} files are not read. Save the table as .xlsx or .csv.")
+    try:
+        if suffix in (".xlsx", ".xlsm"):
+            return read_workbook(data, sheet, known, max_rows), "."
+        if suffix in (".rda", ".rdata", ".rds"):
+            return read_r(data, suffix, sheet, encoding), "."
+        if sheet is not None:
+            raise InputError(f"{path.name} has no sheets. Leave out sheet=.")
+        if suffix == ".dta":
+            return read_stata(data, max_rows), "."
+    except InputError:
+        raise
+    except Exception as error:  # these libraries raise errors of every kind on a damaged file
+        raise InputError(
+            f"{path.name} cannot be read as a {suffix} file ({str(error) or type(error).__name__})."
+            " Check its extension, or save it again."
+        ) from error
+    return read_delimited(data, encoding, known, keep_text, max_rows)
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        size = path.stat().st_size
+        check_size(size)
+        with path.open("rb") as file:
+            data = file.read(size or MAX_BYTES + 1)  # a pipe has no size
+    except FileNotFoundError:
+        raise InputError(
+            f"There is no file {str(path)!r}. Check the path, or name a bundled data set: "
+            f"{listed(entries(), 'or')}."
+        ) from None
+    except OSError as error:
+        raise InputError(f"{str(path)[:200]!r} cannot be read: {error.strerror}.") from None
+    check_size(len(data))
+    return data
+
+
+def _tidy(table: pd.DataFrame, decimal: str, keep_text: Collection[str]) -> pd.DataFrame:
+    """Clean names, numbers as numbers, and no empty rows or nameless empty columns."""
+    names = [cells.text(" ".join(map(str, n)) if isinstance(n, tuple) else n) for n in table]
+    columns = [table.iloc[:, i].reset_index(drop=True) for i in range(len(names))]
+    readable = [
+        headers.key(name) not in keep_text and _may_be_numbers(column)
+        for name, column in zip(names, columns, strict=True)
+    ]
+
+    proven = {"."} if any(_has_decimals(column) for column in columns) else set()
+    for column, wanted in zip(columns, readable, strict=True):
+        if wanted:
+            proven |= cells.decimal_marks(column.dropna().iloc[:_SAMPLE])
+    thousands = {".": ",", ",": "."}.get("".join(proven), "")
+    decimal = "," if thousands == "." else "." if proven else decimal
+
+    tidy: dict[str, pd.Series] = {}
+    empty = np.ones(len(table), dtype=bool)
+    for position, (name, column, wanted) in enumerate(zip(names, columns, readable, strict=True)):
+        number = _as_numbers(column, decimal, thousands) if wanted else None
+        column = _as_text(column) if number is None else number
+        if empty.any():
+            empty &= column.isna().to_numpy()
+        if name or column.notna().any():
+            tidy[_free_name(name or f"column {position + 1}", tidy)] = column
+
+    result = pd.DataFrame(tidy, index=pd.RangeIndex(len(table)), copy=False).set_axis(table.index)
+    result = result[~empty] if empty.any() else result
+    if table.index.dtype.kind == "i" and isinstance(table.index, pd.RangeIndex):
+        result = result.reset_index(drop=True).rename_axis(table.index.name)
+    result.attrs = table.attrs
+    return result
+
+
+def _free_name(name: str, taken: Collection[str]) -> str:
+    """Repeats get marks that `headers.key` ignores, so that no repeat is preferred in silence."""
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _is_text(column: pd.Series) -> bool:
+    return (
+        column.dtype == object
+        or isinstance(column.dtype, pd.StringDtype)
+        or column.dtype.kind == "U"
+    )
+
+
+def _has_decimals(column: pd.Series) -> bool:
+    return column.dtype.kind == "f" and bool((column.iloc[:_SAMPLE] % 1 > 0).any())
+
+
+def _may_be_numbers(column: pd.Series) -> bool:
+    return _is_text(column) and any(
+        cells.is_number(cell) or cells.is_missing(cell) for cell in column.iloc[:_SAMPLE]
+    )
+
+
+def _as_numbers(column: pd.Series, decimal: str, thousands: str) -> pd.Series | None:
+    if cells.numbers(column.iloc[:_SAMPLE], ".,")[1].all():
+        return None
+    values, unreadable = cells.numbers(column, decimal, thousands)
+    if unreadable.any():
+        return None
+    whole = (
+        values % 1 == 0
+        if np.isfinite(values).all()
+        else np.isnan(values) | (values == np.round(values))
+    )
+    if whole.all() and any(
+        cells.CODE.fullmatch(c.strip()) for c in column.unique() if isinstance(c, str)
+    ):
+        return None
+    if np.isnan(values).all() and column.notna().any():
+        return None
+    exact = whole.all() and (np.abs(values) < 2**53).all()
+    return pd.Series(values.astype(np.int64) if exact else values)
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    if not _is_text(column):
+        return column
+    if column.dtype == object and pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer"):
+        # A workbook's true numbers, among text, must not be mistaken for typed ones like 1.234.
+        return column.map(lambda cell: cells.text(cell) or None if isinstance(cell, str) else cell)
+    clean = cells.texts(column)
+    return pd.Series([cell or None for cell in clean] if "" in clean else clean)
+
+
+def to_csv(frame: pd.DataFrame, index: bool = True) -> str:
+    """Write a table as CSV that a spreadsheet shows without running any of it.
+
+    Text that starts like a formula gets a leading apostrophe, which our readers take off again.
+
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+    index : bool
+        Whether the index is written, as the first columns.
+    """
+    table = frame.reset_index(allow_duplicates=True) if index else frame
+    table = table.apply(lambda c: c if c.dtype.kind in "iufb" else c.astype(object).map(_inert))
+    names = [_inert(name) for name in table.columns]
+    # Where the list separator is a semicolon, a spreadsheet would start a new cell at a bare one.
+    text = table.to_csv(index=False, header=names, lineterminator="\n")
+    if any(mark in text for mark in ";\t\r"):
+        return table.to_csv(
+            index=False, header=names, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC
+        )
+    return text
+
+
+def _inert(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
