@@ -84,7 +84,7 @@ class Studies:
 
 def why_missing(labels: pd.Index, missing: Mapping[str, np.ndarray]) -> dict[str, str]:
     """For each study that lacks a value, the columns in which it does."""
-    rows = np.flatnonzero(np.any(list(missing.values()), axis=0)) if missing else []
+    rows = np.flatnonzero(np.any(list(missing.values()), axis=0))
     return {
         labels[row]: "no " + listed((name for name, gaps in missing.items() if gaps[row]), "or")
         for row in rows

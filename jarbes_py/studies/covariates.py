@@ -16,7 +16,7 @@ from .problems import Problems, listed
 
 MAX_COLUMNS = 200
 
-NewRows = pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+type NewRows = pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 @dataclass(frozen=True, eq=False)

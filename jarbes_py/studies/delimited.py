@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from itertools import islice
+from typing import Any
 
 import pandas as pd
 
@@ -31,7 +32,7 @@ def read_delimited(
     keep_text: Collection[str],
     max_rows: int | None,
 ) -> tuple[pd.DataFrame, str]:
-    """The table below the header, and the decimal mark to assume where no cell proves one."""
+    """The table below the header, and its likely decimal mark, if there is one."""
     try:
         return _read(data, encoding or "utf-8-sig", known, keep_text, max_rows)
     except UnicodeError:
@@ -55,12 +56,12 @@ def _read(
     max_rows: int | None,
 ) -> tuple[pd.DataFrame, str]:
     file = io.TextIOWrapper(io.BytesIO(data), encoding=encoding)
-    start = file.read(1_000_000)[: None if len(data) < 1_000_000 else -1]
+    start = file.read(1_000_000)
     if b"\0" in data and ("\0" in start or any("\0" in line for line in file)):
         raise InputError(f"The file holds zero bytes, so it is not plain text. {_ENCODING_ADVICE}")
     separator, head, header = _separator(start.split("\n", 4 * HEAD_ROWS)[: 4 * HEAD_ROWS], known)
 
-    def body() -> "csv._reader":
+    def body() -> Any:
         file.seek(0)
         rows = csv.reader(iter(file.readline, ""), delimiter=separator, skipinitialspace=True)
         next(islice(rows, header.row, None))
@@ -74,13 +75,14 @@ def _read(
     sample = head[header.row + 1 :]
     width = max(map(len, [header.names, *sample]))
     names = header.names + [""] * (width - len(header.names))
-    numeric = _plain_numbers(sample, names, keep_text) if separator != ";" else []
+    numeric, decimal = _plain_numbers(sample, names, keep_text, separator)
 
     def parse(width: int) -> pd.DataFrame:
         body()
         return pd.read_csv(
             file,
             sep=separator,
+            decimal=decimal or ".",
             header=None,
             names=range(width),
             dtype={column: object for column in range(width) if column not in numeric},
@@ -99,16 +101,16 @@ def _read(
         table = parse(max(width, *map(len, body())))
     table = table.iloc[:, : len(header.names)]
 
-    if b"'" in data:
-        for column in table.select_dtypes(exclude="number"):
+    if b"'" in data and re.search(rb"'[\0\s]*[=+@\x80-\xff-]", data):
+        for column in table.select_dtypes(exclude=["number", "bool"]):
             table[column] = table[column].map(_unescaped)
     table.columns = [_unescaped(name) for name in header.names]
-    return table, "" if separator == ";" else "."
+    return table, decimal
 
 
 def _separator(lines: list[str], known: Collection[str]) -> tuple[str, list[list[str]], Header]:
     """The separator that gives a header we know or, failing that, the most even rows."""
-    options = []
+    options: list[tuple[Any, str, list[list[str]], Header]] = []
     for separator in ",;\t| ":
         rows = csv.reader(
             (f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True
@@ -132,22 +134,26 @@ def _separator(lines: list[str], known: Collection[str]) -> tuple[str, list[list
 
 
 def _plain_numbers(
-    sample: list[list[str]], names: list[str], keep_text: Collection[str]
-) -> list[int]:
-    """The columns that pandas' own, much faster, reading of numbers can be trusted with."""
-    if "," in decimal_marks(cell for row in sample for cell in row if "," in cell):
-        return []
-    columns = ([row[i] for row in sample if i < len(row)] for i in range(len(names)))
-    return [
-        i
-        for i, cells in enumerate(columns)
-        if key(names[i]) not in keep_text
-        and any(map(is_number, cells))
-        and all(c in MISSING_TEXT or (is_number(c) and not CODE.fullmatch(c)) for c in cells)
-    ]
+    sample: list[list[str]], names: list[str], keep_text: Collection[str], separator: str
+) -> tuple[list[int], str]:
+    """The columns that pandas' much faster reading of numbers can be trusted with, and their mark.
+
+    Where a later cell is not a plain number, pandas leaves its whole column as text.
+    """
+    columns = {
+        i: cells
+        for i, name in enumerate(names)
+        if key(name) not in keep_text
+        and any(map(is_number, cells := [row[i] for row in sample if i < len(row)]))
+    }
+    proven = decimal_marks(cell for cells in columns.values() for cell in cells)
+    decimal = "".join(proven) or ("" if separator == ";" else ".")
+    if len(decimal) != 1 or decimal == separator:
+        return [], "" if separator == ";" else "."
+    return [i for i, cells in columns.items() if not any(map(CODE.fullmatch, cells))], decimal
 
 
-def _refuse_long_rows(rows: "csv._reader", width: int, separator: str) -> None:
+def _refuse_long_rows(rows: Any, width: int, separator: str) -> None:
     long = [
         f"  line {rows.line_num}: {separator.join(row)[:80]}"
         for row in rows

@@ -28,7 +28,9 @@ def find_labels(
 ) -> tuple[pd.Index, str | None]:
     """The labels, and the column that they came from. The `used` columns hold numbers."""
     if column is not None:
-        return _unique(texts(table[column])), column
+        cells = table[column]
+        is_tidy = isinstance(cells.dtype, pd.StringDtype)
+        return _unique(cells.to_numpy(na_value="").tolist() if is_tidy else texts(cells)), column
     if table.index.nlevels > 1:
         return _unique([" ".join(map(str, parts)) for parts in table.index]), None
     if table.index.dtype.kind in "OU" or key(table.index.name) in SPELLINGS["study"]:

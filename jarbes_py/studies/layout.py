@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from statistics import median_high
 from typing import Any
+
+import pandas as pd
 
 from .cells import is_number, text
 from .headers import key
@@ -28,13 +29,12 @@ def find_header(head: Sequence[Sequence[Any]], known: Collection[str]) -> Header
         if not any(map(is_number, cells)) and _recognised(cells, known) >= 2:
             return _header(head, row, known)
     usual = median_high(width for width in widths if width)
-    # The header may lack a name for the labels, but a title and its date are no header.
-    enough = usual if usual <= 3 else usual - 1
-    wide = [row for row, width in enumerate(widths) if width >= enough]
-    row = wide[0]
-    above = head[row - 1] if row else []
-    if any(map(is_number, head[row])) and widths[row - 1] == usual - 1 and above[1:2] != [""]:
-        row = max(row - 1, 0)
+    # A header may leave its first cell empty, but a title is no header.
+    row = next(
+        row
+        for row, (cells, width) in enumerate(zip(head, widths, strict=True))
+        if width and width + (not text(cells[0])) >= usual - (usual > 3)
+    )
     return _header(head, row, known)
 
 
@@ -48,7 +48,7 @@ def _header(head: Sequence[Sequence[Any]], row: int, known: Collection[str]) -> 
     if repeated and row:
         # "Treatment" and "Control", each above its own "Events" and "Total".
         above = [text(cell) for cell in head[row - 1]] + [""] * len(names)
-        groups = accumulate(above, lambda last, cell: cell or last)
+        groups = pd.Series([cell or None for cell in above], dtype="string").ffill().fillna("")
         joined = [
             f"{group} {name}".strip() if name in repeated else name
             for group, name in zip(groups, names, strict=False)

@@ -12,15 +12,16 @@ from . import revman
 from .catalogue import bundled_path, catalogued_measure, entries, locate
 from .cells import MISSING_TEXT
 from .collection import Studies, recall, why_missing
+from .headers import TEXT, key
 from .labels import find_labels, label_column, pooled_rows
 from .limits import MAX_ROWS, MAX_STUDIES, too_many_studies
 from .matching import Match, match, resolve, standard_roles
 from .measures import get_measure
 from .problems import listed, warn_left_out
 from .reading import Reading
-from .tables import TableSource, load_table
+from .tables import TableSource, as_numbers, load_table
 
-Source = TableSource | Studies
+type Source = TableSource | Studies
 
 _SUMMARIES = ("counts", "arms", "correlation", "proportion")
 # For each `form=`, the kinds of table that will do, in order of preference.
@@ -160,11 +161,17 @@ def _convert(
         )
 
     result: dict[str, Any] = {"TE": effect, "seTE": error, **reading.kept}
+    superseded = ("TE", "seTE") if found.form.kind in _SUMMARIES else ()
     for name in table.columns:
-        if name not in used and name != label:
-            taken = name in result or name == "study"
-            result[f"{name}_input" if taken else name] = _covariate(table[name])
+        if name not in (*used, *superseded, label):
+            free = name
+            while free in result or free == "study" or (free != name and free in table):
+                free += "_input"
+            result[free] = _covariate(table[name])
     studies = pd.DataFrame(result, index=table.index)
+    if label and 0 < (gaps := table[label].isna()).sum() < len(table):
+        nameless = listed(table.index[gaps], most=10)
+        reading.notes.append(f"{label} is empty in {nameless}. Check that each is a study.")
     left_out |= why_missing(table.index, reading.missing)
     warn_left_out(left_out)
     columns = {"study": labelled_by} if labelled_by else {}
@@ -176,6 +183,9 @@ def _convert(
 
 def _covariate(column: pd.Series) -> Any:
     """A column's values, in which NA now means missing, and numbers have NumPy's types."""
+    if key(column.name) in TEXT and column.dtype.kind == "O":  # kept as text in case it was needed
+        with_numbers = as_numbers(column)
+        column = column if with_numbers is None else with_numbers
     if column.dtype.kind in "iufb":
         if isinstance(column.dtype, np.dtype):
             return column.to_numpy()

@@ -1,6 +1,6 @@
 """Choosing the form of a table, and the column for each of its roles."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -44,7 +44,7 @@ def standard_roles(columns: Mapping[str, str] | None) -> dict[str, str]:
 
 def resolve(table: pd.DataFrame, roles: Mapping[str, str]) -> dict[str, str]:
     """The table's own spelling of each header that the user named."""
-    found = {}
+    found: dict[str, str] = {}
     for role, header in roles.items():
         same = [header] if header in table else [n for n in table if key(n) == key(header)]
         if len(same) != 1:
@@ -79,7 +79,7 @@ def match(
         if len(chosen.keys() & form.roles) < wanted:
             continue
         options = _narrowed({role: candidates[role] for role in form.roles}, measure)
-        if options is None or _unclear_scale(options, chosen):
+        if _unclear_scale(options, chosen) or _splits_a_pair(options, chosen, keys.values()):
             continue
         columns = {role: names[0] for role, names in options.items()}
         revealed = (
@@ -96,8 +96,8 @@ def match(
     raise conflict or no_form_found(table, candidates, forms)
 
 
-def _narrowed(options: dict[str, list[str]], measure: str | None) -> dict[str, list[str]] | None:
-    """Keep the columns that belong together. None if they belong to different effects."""
+def _narrowed(options: dict[str, list[str]], measure: str | None) -> dict[str, list[str]]:
+    """Among rival columns, keep those that belong together or that give the measure."""
     if "TE" in options:
         other = list(options)[1]
         for effect, spread in headers.PAIRS:
@@ -107,13 +107,19 @@ def _narrowed(options: dict[str, list[str]], measure: str | None) -> dict[str, l
             }
             if all(pair.values()):
                 return pair
-        if other == "seTE" and "yi" in map(key, options["TE"]) and len(options["TE"]) > 1:
-            return None  # metafor's yi goes with its vi
     for role, measures in (("ratio", headers.RATIOS), ("TE", headers.NAMED_EFFECTS)):
         fitting = [n for n in options.get(role, []) if measure and measures.get(key(n)) == measure]
         if fitting:
             options[role] = fitting
     return options
+
+
+def _splits_a_pair(
+    options: dict[str, list[str]], chosen: Mapping[str, str], keys: Collection[str]
+) -> bool:
+    """Whether metafor's yi would get some other column's SE, though it has its own vi."""
+    effects, errors = ({key(name) for name in options.get(role, [])} for role in ("TE", "seTE"))
+    return "yi" in effects and "vi" in keys and "seTE" not in chosen and bool(errors - {"sei"})
 
 
 def _unclear_scale(options: dict[str, list[str]], chosen: Mapping[str, str]) -> bool:

@@ -123,8 +123,8 @@ def select_analysis(table: pd.DataFrame, outcome: str | None) -> Analysis:
     if not is_web:
         parts = export.text("subgroup_number")
         heads = pooled & (codes == code) & (export.number("subgroup_number") > 0)
-        subgroups = pd.Series(parts).map(dict(zip(parts[heads], titles[heads], strict=True)))
-        subgroups = subgroups.fillna("").to_numpy()
+        named = dict(zip(parts[heads], titles[heads], strict=True))
+        subgroups = np.array([named.get(part, "") for part in parts], dtype=object)
     if any(subgroups[rows]):
         analysis.table["subgroup"] = [name or None for name in subgroups[rows]]
     if np.nan_to_num(year := export.number("year")[rows]).any():
@@ -171,7 +171,7 @@ def _interpret(export: _Export, stated: str) -> Analysis:
     own = [name for name in export.table if key(name) not in _BOOKKEEPING]
     table = export.table[[export.headers["study"], *own]].copy()
     columns = {"study": export.headers["study"]}
-    notes = []
+    notes: list[str] = []
 
     def take(roles: dict[str, str], *unused_if_zero: str) -> None:
         if absent := [role for role in roles.values() if role not in export.headers]:

@@ -49,7 +49,8 @@ def check_effect(reading: Reading) -> None:
         return
     if reading.trusted or (effect <= 0).any() or np.isnan(effect).all():
         return
-    fix = f"give {as_option({reading.measure.code if reading.measure.is_ratio else 'OR': header})}"
+    role = str(reading.measure.code) if reading.measure.is_ratio else "OR"
+    fix = f"give {as_option({role: header})}"
     ratios = _column(reading, "ratio")
     if ratios is not None and _close(np.exp(effect), ratios, 0.05):
         return

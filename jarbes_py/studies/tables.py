@@ -18,7 +18,7 @@ from .problems import listed
 from .statistical import read_r, read_stata
 from .workbooks import read_workbook
 
-TableSource = str | os.PathLike[str] | pd.DataFrame
+type TableSource = str | os.PathLike[str] | pd.DataFrame
 
 _UNSUPPORTED = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".sas7bdat", ".rm5", ".zip", ".gz"}
 _UNSUPPORTED |= {".pdf", ".doc", ".docx", ".json", ".parquet", ".nc"}
@@ -127,7 +127,7 @@ def _tidy(table: pd.DataFrame, decimal: str, keep_text: Collection[str]) -> pd.D
         for name, column in zip(names, columns, strict=True)
     ]
 
-    proven = {"."} if any(_has_decimals(column) for column in columns) else set()
+    proven = {decimal} if any(_has_decimals(column) for column in columns) else set()
     for column, wanted in zip(columns, readable, strict=True):
         if wanted:
             proven |= cells.decimal_marks(column.dropna().iloc[:_SAMPLE])
@@ -137,7 +137,7 @@ def _tidy(table: pd.DataFrame, decimal: str, keep_text: Collection[str]) -> pd.D
     tidy: dict[str, pd.Series] = {}
     empty = np.ones(len(table), dtype=bool)
     for position, (name, column, wanted) in enumerate(zip(names, columns, readable, strict=True)):
-        number = _as_numbers(column, decimal, thousands) if wanted else None
+        number = as_numbers(column, decimal, thousands) if wanted else None
         column = _as_text(column) if number is None else number
         if empty.any():
             empty &= column.isna().to_numpy()
@@ -146,7 +146,7 @@ def _tidy(table: pd.DataFrame, decimal: str, keep_text: Collection[str]) -> pd.D
 
     result = pd.DataFrame(tidy, index=pd.RangeIndex(len(table)), copy=False).set_axis(table.index)
     result = result[~empty] if empty.any() else result
-    if table.index.dtype.kind == "i" and isinstance(table.index, pd.RangeIndex):
+    if isinstance(table.index, pd.RangeIndex):
         result = result.reset_index(drop=True).rename_axis(table.index.name)
     result.attrs = table.attrs
     return result
@@ -160,11 +160,7 @@ def _free_name(name: str, taken: Collection[str]) -> str:
 
 
 def _is_text(column: pd.Series) -> bool:
-    return (
-        column.dtype == object
-        or isinstance(column.dtype, pd.StringDtype)
-        or column.dtype.kind == "U"
-    )
+    return column.dtype.kind in "OU" and not isinstance(column.dtype, pd.CategoricalDtype)
 
 
 def _has_decimals(column: pd.Series) -> bool:
@@ -172,30 +168,21 @@ def _has_decimals(column: pd.Series) -> bool:
 
 
 def _may_be_numbers(column: pd.Series) -> bool:
-    return _is_text(column) and any(
-        cells.is_number(cell) or cells.is_missing(cell) for cell in column.iloc[:_SAMPLE]
-    )
+    sample = column.iloc[:_SAMPLE]
+    return _is_text(column) and all(cells.is_number(c) or cells.is_missing(c) for c in sample)
 
 
-def _as_numbers(column: pd.Series, decimal: str, thousands: str) -> pd.Series | None:
-    if cells.numbers(column.iloc[:_SAMPLE], ".,")[1].all():
-        return None
+def as_numbers(column: pd.Series, decimal: str = ".", thousands: str = "") -> pd.Series | None:
+    """A column of text as numbers, unless it holds words, or codes such as 007."""
     values, unreadable = cells.numbers(column, decimal, thousands)
-    if unreadable.any():
+    missing = np.isnan(values)
+    if unreadable.any() or (missing.all() and column.notna().any()):
         return None
-    whole = (
-        values % 1 == 0
-        if np.isfinite(values).all()
-        else np.isnan(values) | (values == np.round(values))
-    )
-    if whole.all() and any(
-        cells.CODE.fullmatch(c.strip()) for c in column.unique() if isinstance(c, str)
-    ):
+    if not (missing | (values == np.round(values))).all():
+        return pd.Series(values)
+    if any(cells.CODE.fullmatch(c.strip()) for c in column.unique() if isinstance(c, str)):
         return None
-    if np.isnan(values).all() and column.notna().any():
-        return None
-    exact = whole.all() and (np.abs(values) < 2**53).all()
-    return pd.Series(values.astype(np.int64) if exact else values)
+    return pd.Series(values.astype(np.int64) if (np.abs(values) < 2**53).all() else values)
 
 
 def _as_text(column: pd.Series) -> pd.Series:
