@@ -14,7 +14,7 @@ from ..errors import InputError
 from .cells import CODE, MISSING_TEXT, decimal_marks, is_number
 from .headers import key
 from .layout import HEAD_ROWS, Header, find_header
-from .limits import too_many_studies
+from .limits import MAX_TABLE_COLUMNS, check_width, too_many_studies
 
 # Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -42,6 +42,8 @@ def read_delimited(
     except LookupError:
         raise InputError(f"encoding={encoding!r} is not known. {_ENCODING_ADVICE}") from None
     except (csv.Error, pd.errors.ParserError) as error:
+        if "out of memory" in str(error):
+            raise MemoryError from error
         raise InputError(
             f"The rows cannot be split into columns ({str(error).strip()}). "
             "Look for a quotation mark that is never closed."
@@ -67,13 +69,15 @@ def _read(
         next(islice(rows, header.row, None))
         return rows
 
-    if max_rows and max(data.count(b"\n"), b"\n" not in data and data.count(b"\r")) > max_rows:
+    lines = data.count(b"\n") or data.count(b"\r")
+    if max_rows and lines + (data[-1] not in b"\n\r") > max_rows + header.row + 1:
         filled = (row for row in body() if any(row))
         if next(islice(filled, max_rows, None), None):
             raise too_many_studies()
 
     sample = head[header.row + 1 :]
     width = max(map(len, [header.names, *sample]))
+    check_width(width)
     names = header.names + [""] * (width - len(header.names))
     numeric, decimal = _plain_numbers(sample, names, keep_text, separator)
 
@@ -115,7 +119,7 @@ def _separator(lines: list[str], known: Collection[str]) -> tuple[str, list[list
         rows = csv.reader(
             (f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True
         )
-        head = list(islice(rows, HEAD_ROWS))
+        head = [row[: MAX_TABLE_COLUMNS + 1] for row in islice(rows, HEAD_ROWS)]
         widths = Counter(len(row) for row in head if row)
         if not widths or (separator != "," and max(widths) < 2):
             continue

@@ -45,17 +45,18 @@ RATIO_ERRORS = _joined(_SE, _ANY_RATIO)
 _TREAT = "treat treatment treated trt t e exp experimental intervention int 1 1i"
 _CONTROL = "control controls ctrl ctl con cont c placebo comparator 2 2i"
 _ARM_WORDS = {
-    "events": "events event cases deaths y r x",
+    "events": "events event cases deaths",
     "nonevents": "nonevents noevents noncases",
     "n": "n total size",
     "mean": "mean m",
     "sd": "sd stddev standarddeviation",
     "var": "var variance",
 }
+# y, r and x go with letters only: R1 and X1 are more often risk-of-bias items or covariates.
 _CELLS = {
-    "events_treat": ["ai", "tpos"],
+    "events_treat": ["ai", "tpos", *_joined("y r x", "t e treat trt")],
     "nonevents_treat": ["bi", "tneg"],
-    "events_control": ["ci", "cpos"],
+    "events_control": ["ci", "cpos", *_joined("y r x", "c control ctrl")],
     "nonevents_control": ["di", "cneg"],
 }
 # In order of preference.

@@ -1,5 +1,6 @@
 """Finding the header among the first rows of a sheet or text file."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import median_high
@@ -44,7 +45,7 @@ def _recognised(cells: Sequence[Any], known: Collection[str]) -> int:
 
 def _header(head: Sequence[Sequence[Any]], row: int, known: Collection[str]) -> Header:
     names = [text(cell) for cell in head[row]]
-    repeated = {name for name in names if name and names.count(name) > 1}
+    repeated = {name for name, times in Counter(names).items() if name and times > 1}
     if repeated and row:
         # "Treatment" and "Control", each above its own "Events" and "Total".
         above = [text(cell) for cell in head[row - 1]] + [""] * len(names)

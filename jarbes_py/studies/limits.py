@@ -4,10 +4,7 @@ from ..errors import InputError
 
 MAX_STUDIES = 100_000
 MAX_BYTES = 200_000_000
-
-# Titles, headers and pooled rows are not studies, so the quick count of a file's rows allows
-# for some. The exact count comes later.
-MAX_ROWS = MAX_STUDIES + 1_000
+MAX_TABLE_COLUMNS = 5_000
 
 
 def too_many_studies() -> InputError:
@@ -15,6 +12,14 @@ def too_many_studies() -> InputError:
         f"The table has more than {MAX_STUDIES:,} studies, which is the limit. "
         "Split it into one table for each meta-analysis."
     )
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_TABLE_COLUMNS:
+        raise InputError(
+            f"The table has more than {MAX_TABLE_COLUMNS:,} columns, which is the limit. "
+            "It needs one row for each study."
+        )
 
 
 def check_size(size: int, what: str = "The file") -> None:

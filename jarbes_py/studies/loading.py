@@ -14,7 +14,7 @@ from .cells import MISSING_TEXT
 from .collection import Studies, recall, why_missing
 from .headers import TEXT, key
 from .labels import find_labels, label_column, pooled_rows
-from .limits import MAX_ROWS, MAX_STUDIES, too_many_studies
+from .limits import MAX_STUDIES
 from .matching import Match, match, resolve, standard_roles
 from .measures import get_measure
 from .problems import listed, warn_left_out
@@ -56,7 +56,7 @@ def load_studies(
             return source
         source = source.frame()
     text = [given[role] for role in ("study", "sign", "interval") if role in given]
-    table = load_table(source, sheet, encoding, list(given.values()), text, MAX_ROWS)
+    table = load_table(source, sheet, encoding, list(given.values()), text, MAX_STUDIES)
     if table.empty:
         raise InputError("The table has no studies. It needs a header, and then a row for each.")
 
@@ -143,8 +143,6 @@ def _convert(
     pooled = pooled_rows(labels)
     left_out = dict.fromkeys(labels[pooled], "a total or pooled result, to judge by its label")
     table = table[~pooled] if left_out else table
-    if len(table) > MAX_STUDIES:
-        raise too_many_studies()
 
     measure = measure or found.revealed or next(iter(found.form.measures), None)
     reading = Reading(table, found.columns, found.chosen, get_measure(measure), trusted)
@@ -187,13 +185,7 @@ def _covariate(column: pd.Series) -> Any:
         with_numbers = as_numbers(column)
         column = column if with_numbers is None else with_numbers
     if column.dtype.kind in "iufb":
-        if isinstance(column.dtype, np.dtype):
-            return column.to_numpy()
-        return (
-            column.to_numpy(float, na_value=np.nan)
-            if column.hasnans
-            else column.to_numpy(column.dtype.numpy_dtype)
-        )
+        return column.to_numpy(float, na_value=np.nan) if column.hasnans else column.to_numpy()
     if column.dtype.kind in "OU" and not set(MISSING_TEXT).isdisjoint(column.unique()):
         column = column.mask(column.isin(MISSING_TEXT))
     return column.array

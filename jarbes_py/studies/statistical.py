@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import warnings
 from typing import Any
 
@@ -14,15 +15,23 @@ from .limits import MAX_BYTES, check_size, too_many_studies
 from .problems import listed
 
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZ": bz2, b"\xfd7": lzma}
+# How R stores the start of a data frame, up to the length of its first column. A look at that
+# refuses an oversized table at once, where rdata would take minutes.
+_FIRST_COLUMN = re.compile(rb"\0\0\x03\x13\0\0..\0\0[\0-\x03][\x0a\x0d\x0e\x10](....)", re.DOTALL)
 
 
-def read_r(data: bytes, suffix: str, sheet: str | int | None, encoding: str | None) -> pd.DataFrame:
+def read_r(
+    data: bytes, suffix: str, sheet: str | int | None, encoding: str | None, max_rows: int | None
+) -> pd.DataFrame:
     """The data frame in an .rds or .rda file. Among several, `sheet` names one."""
     import rdata
 
     if packer := _PACKERS.get(data[:2]):  # unpacked here, as rdata would not stop at the limit
         data = packer.open(io.BytesIO(data)).read(MAX_BYTES + 1)
         check_size(len(data), "The file, once unpacked,")
+    lengths = (int.from_bytes(found[1]) for found in _FIRST_COLUMN.finditer(data))
+    if max_rows and min(lengths, default=0) > max_rows:
+        raise too_many_studies()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about classes such as tibble, read as data frames
         parsed = rdata.parser.parse_data(data, extension=".rds" if suffix == ".rds" else ".rda")

@@ -86,7 +86,7 @@ def _read_file(
         if suffix in (".xlsx", ".xlsm"):
             return read_workbook(data, sheet, known, max_rows), "."
         if suffix in (".rda", ".rdata", ".rds"):
-            return read_r(data, suffix, sheet, encoding), "."
+            return read_r(data, suffix, sheet, encoding, max_rows), "."
         if sheet is not None:
             raise InputError(f"{path.name} has no sheets. Leave out sheet=.")
         if suffix == ".dta":
@@ -190,7 +190,8 @@ def _as_text(column: pd.Series) -> pd.Series:
         return column
     if column.dtype == object and pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer"):
         # A workbook's true numbers, among text, must not be mistaken for typed ones like 1.234.
-        return column.map(lambda cell: cells.text(cell) or None if isinstance(cell, str) else cell)
+        kept = [c if isinstance(c, float | int) else cells.text(c) or None for c in column]
+        return pd.Series(kept, dtype=object)
     clean = cells.texts(column)
     return pd.Series([cell or None for cell in clean] if "" in clean else clean)
 

@@ -21,14 +21,13 @@ def read_workbook(
     """The table on the sheet that was asked for, or on the only sheet that has one."""
     import openpyxl
 
-    _check_limits(data, max_rows)
+    most = max_rows and max_rows + HEAD_ROWS  # the caller counts the rows below the header
+    _check_limits(data, most)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which are not read
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         page = _choose(book.worksheets, sheet, known)
-        rows = list(islice(_rows(page), max_rows and max_rows + 1))
-    if max_rows and len(rows) > max_rows:
-        raise too_many_studies()
+        rows = list(islice(_rows(page), most and most + 1))
     header = find_header(rows[:HEAD_ROWS], known)
     if header is None:
         raise InputError(f"The sheet {page.title!r} is empty. Choose another with sheet=.")

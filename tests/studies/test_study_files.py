@@ -172,3 +172,14 @@ def test_written_text_is_inert_and_reads_back(saved):
     text = to_csv(table)
     assert all(f'"\'{cell}"' in text for cell in [*labels[:5], "=c"]) and ",-1.5," in text
     pd.testing.assert_frame_equal(load_studies(saved(text)).table, table)
+
+
+def test_too_many_columns(saved):
+    with pytest.raises(InputError, match="5,000 columns"):
+        load_studies(saved("1," * 20_000))
+
+
+def test_too_many_rows_in_r(tmp_path):
+    rdata.write_rds(tmp_path / "a.rds", pd.DataFrame({"TE": [0.5] * 100_001, "seTE": 1.0}))
+    with pytest.raises(InputError, match="more than 100,000"):
+        load_studies(tmp_path / "a.rds")

@@ -174,3 +174,8 @@ def test_every_shared_study_table_reads_or_says_how(shared):
         assert options, path
         for option in options:
             assert len(load_studies(path, **option).table) >= 5, path
+
+
+def test_risk_of_bias_items_are_not_counts():
+    table = pd.DataFrame({"yt": [1], "nt": 9, "yc": 2, "nc": 9, "R1": 3, "R2": 0})
+    assert load_studies(table, form="counts").columns["events_treat"] == "yt"
