@@ -17,7 +17,10 @@ _MISSING_NUMBER = {text.casefold() for text in MISSING_TEXT} | {
     *(".", "-", "--", "n.a.", "nr", "missing", "not reported", "not estimable")
 }
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060\xad"))
+# A terminal's colour codes, control characters other than spaces, and marks of no width.
+_INVISIBLE = re.compile(
+    r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\x7f\x9b\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]"
+)
 _SIGNS = str.maketrans(dict.fromkeys("−–—‐‑‒", "-") | {"·": ".", "’": "'"})
 _SPACED = re.compile(r"[+-]?[1-9]\d{0,2}([ ']\d{3})+([.,]\d+)?")
 _NUMBER = {
@@ -33,7 +36,7 @@ CODE = re.compile(r"0\d+")
 def text(cell: Any) -> str:
     """One cell as text on one line, empty if it is missing."""
     if isinstance(cell, str):
-        return " ".join(unicodedata.normalize("NFC", cell).translate(_INVISIBLE).split())
+        return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
     if pd.isna(cell) is True:
         return ""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:

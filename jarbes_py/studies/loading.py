@@ -176,7 +176,16 @@ def _convert(
     for role, header in found.columns.items():
         columns[found.revealed or role if role == "ratio" else role] = header
     studies = studies[~incomplete] if incomplete.any() else studies
+    studies = studies.astype({name: np.int64 for name in studies if _is_whole(studies[name])})
     return Studies(studies, measure, columns, tuple(reading.notes), left_out)
+
+
+def _is_whole(column: pd.Series) -> bool:
+    """Whether counts or years are floats only because of a gap in some row that has gone."""
+    if column.dtype.kind != "f" or str(column.name).startswith(("TE", "seTE", "mean_", "var_")):
+        return False
+    values = column.to_numpy()
+    return bool(((values == np.round(values)) & (np.abs(values) < 1e9)).all())
 
 
 def _covariate(column: pd.Series) -> Any:

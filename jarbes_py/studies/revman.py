@@ -10,6 +10,7 @@ from . import effects
 from .cells import numbers, texts
 from .headers import RATIOS, key
 from .measures import get_measure
+from .problems import listed
 
 # The header of each role, as RevMan 5 and RevMan Web spell it.
 _HEADERS = {
@@ -38,6 +39,10 @@ _HEADERS = {
     "measure": ("effectmeasure",),
     "applicability": ("applicability",),
 }
+_TELLING = (
+    {"comparisonnumber", "outcomenumber", "subgroupnumber"},
+    {"analysisgroup", "analysisnumber", "analysisname"},
+)
 _POOLED_ONLY = ("datatype", "df", "q", "z", "pz")
 _UNUSED = (
     "statisticalmethod analysismodel ciend weight pq i2q tau2 qint pqint i2qint grouplabel1 "
@@ -83,6 +88,13 @@ class _Export:
             return np.full(len(self.table), np.nan)
         return numbers(self.table[self.headers[role]], ".", ",")[0]
 
+    def require(self, *roles: str) -> None:
+        if absent := [role for role in roles if role not in self.headers]:
+            raise InputError(
+                f"This RevMan export lacks the column for {listed(absent)}. "
+                "Export it again with every column ticked."
+            )
+
     def uses(self, *roles: str) -> bool:
         """RevMan fills the cells that an analysis does not use with 0."""
         return any(np.nan_to_num(self.number(role)).any() for role in roles)
@@ -90,18 +102,17 @@ class _Export:
 
 def is_revman(table: pd.DataFrame) -> bool:
     keys = {key(name) for name in table.columns}
-    return {"comparisonnumber", "outcomenumber", "name"} <= keys or (
-        {"analysisgroup", "analysisnumber", "analysisname"} <= keys
-    )
+    return any(len(keys & telling) >= 2 for telling in _TELLING)
 
 
 def select_analysis(table: pd.DataFrame, outcome: str | None) -> Analysis:
     export = _Export(table)
-    if "study" not in export.headers:
+    if "study" not in export.headers and {"title", "measure"} <= export.headers.keys():
         raise InputError(
             "This RevMan Web file holds pooled results only. Give the file of the same export "
             "whose name ends in data-rows.csv, and pick its analysis with outcome=."
         )
+    export.require("study", "group", "number")
     codes = export.text("group") + "." + export.text("number")
     is_web = "title" in export.headers
     pooled = np.zeros(len(codes), dtype=bool) if is_web else _pooled_rows(export, codes)
@@ -174,11 +185,7 @@ def _interpret(export: _Export, stated: str) -> Analysis:
     notes: list[str] = []
 
     def take(roles: dict[str, str], *unused_if_zero: str) -> None:
-        if absent := [role for role in roles.values() if role not in export.headers]:
-            raise InputError(
-                f"This RevMan export lacks the column for {', '.join(absent)}. "
-                "Export it again with every column ticked."
-            )
+        export.require(*roles.values())
         unused = np.all([export.number(role) == 0 for role in unused_if_zero], axis=0)
         for role, source in roles.items():
             name = columns[role] = export.headers[source]

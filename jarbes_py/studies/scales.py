@@ -61,7 +61,7 @@ def check_effect(reading: Reading) -> None:
         lower is not None
         and upper is not None
         and (reading.measure.is_ratio or reading.measure.code is None)
-        and np.mean((lower <= effect) & (effect <= upper)) > 0.9
+        and np.sum((effect < lower) | (effect > upper)) <= 0.1 * np.isfinite(effect).sum()
         and natural_scale(effect, lower, upper, _RATIO)
     ):
         raise InputError(

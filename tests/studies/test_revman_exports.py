@@ -69,3 +69,11 @@ def test_web_rows_show_their_measure(saved, outcome, measure, effect):
     studies = load_studies(saved(WEB), outcome=outcome)
     assert studies.measure == measure
     assert_allclose(studies.table["TE"], effect, atol=1e-6)
+
+
+def test_a_trimmed_export_is_not_taken_for_plain_effects(saved):
+    table = read_table(saved(FIVE))
+    with pytest.raises(InputError, match="lacks the column for study"):
+        load_studies(table.drop(columns="Name"))
+    with pytest.raises(InputError, match="holds ratios"):
+        load_studies(table.iloc[[0, 7, 8], 3:])
