@@ -1,5 +1,10 @@
 """The errors and warnings that the package raises."""
 
+from pathlib import Path
+
+# Given to `warnings.warn` as `skip_file_prefixes`, it points a warning at the user's own line.
+OUR_FILES = (str(Path(__file__).parent),)
+
 
 class InputError(ValueError):
     """The data or an option cannot be used. The message says what to change."""

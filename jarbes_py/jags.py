@@ -1,0 +1,136 @@
+"""Run chains of a BUGS script in JAGS. Nothing else touches pyjags."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jarbes_py.errors import SamplerError
+
+_STEP_SECONDS = 0.1  # Between looks at Ctrl-C and updates of the progress bar.
+_COMPILING = threading.Lock()
+
+
+class JagsFailure(SamplerError):
+    """JAGS refused or gave up. `detail` holds its own words, for those who edit scripts."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(detail)
+        self.detail = detail.strip()
+
+    def __str__(self) -> str:
+        return (
+            "JAGS could not sample this model. This usually means that a prior rules out what "
+            'the data show. Check the priors and the unit, or try style="textbook".'
+        )
+
+
+@contextmanager
+def _translated_errors() -> Iterator[None]:
+    from pyjags.console import JagsError
+
+    try:
+        yield
+    except JagsError as error:
+        raise JagsFailure(str(error)) from None
+
+
+@contextmanager
+def _standard_samplers() -> Iterator[None]:
+    """Hide samplers that a user has loaded: those of `glm` crash in threads and change draws."""
+    import pyjags
+    from pyjags.console import SAMPLER_FACTORY, Console
+
+    with _COMPILING:
+        bundled = Path(pyjags.__file__).with_name("jags_modules")
+        if bundled.is_dir():
+            pyjags.set_modules_dir(str(bundled))
+        foreign = [
+            name
+            for name, active in Console.listFactories(SAMPLER_FACTORY)
+            if active and not name.startswith(("base::", "bugs::"))
+        ]
+        for name in foreign:
+            Console.setFactoryActive(name, SAMPLER_FACTORY, False)
+        try:
+            yield
+        finally:
+            for name in foreign:
+                Console.setFactoryActive(name, SAMPLER_FACTORY, True)
+
+
+def version() -> str:
+    import pyjags
+
+    return ".".join(map(str, pyjags.version()))
+
+
+class Chains:
+    """One JAGS model for each chain, so that draws do not depend on the number of threads."""
+
+    def __init__(
+        self,
+        script: str,
+        data: dict[str, Any],
+        starts: Sequence[dict[str, Any]],
+        cores: int = 1,
+        advance: Callable[[int], None] = lambda iterations: None,
+    ) -> None:
+        import pyjags
+
+        self._cores = cores
+        self._advance = advance
+        with _standard_samplers(), _translated_errors():
+            self._consoles = [
+                pyjags.Model(script, data, start, chains=1, adapt=0, progress_bar=False).console
+                for start in starts
+            ]
+
+    def samplers(self) -> dict[str, str]:
+        """The method that JAGS chose for each node."""
+        return {node: name for name, *nodes in self._consoles[0].dumpSamplers() for node in nodes}
+
+    def adapt(self, iterations: int) -> None:
+        self.update(iterations)
+        for console in self._consoles:
+            console.adaptOff()
+
+    def update(self, iterations: int) -> None:
+        stop = threading.Event()
+
+        def run(console: Any) -> None:
+            done, step = 0, 1
+            while done < iterations and not stop.is_set():
+                began = time.perf_counter()
+                console.update(step)
+                self._advance(step)
+                done += step
+                affordable = int(step * _STEP_SECONDS / (time.perf_counter() - began + 1e-9))
+                step = min(max(affordable, 1), 10 * step, iterations - done)
+
+        with _translated_errors(), ThreadPoolExecutor(self._cores) as pool:
+            try:
+                list(pool.map(run, self._consoles))
+            finally:
+                stop.set()
+
+    def sample(self, names: Sequence[str], draws: int, thin: int) -> dict[str, np.ndarray]:
+        """Arrays shaped (chain, draw, ...). A scalar has a last axis of length 1."""
+        with _translated_errors():
+            for console in self._consoles:
+                console.setMonitors(names, thin, "trace")
+            self.update(draws * thin)
+            chains = []
+            for console in self._consoles:
+                chains.append(console.dumpMonitors("trace", False))
+                for name in names:
+                    console.clearMonitor(name, "trace")
+        return {
+            name: np.stack([np.moveaxis(chain.pop(name)[..., 0], -1, 0) for chain in chains])
+            for name in names
+        }

@@ -1,0 +1,127 @@
+"""The bias-corrected nonparametric model, BC-BNP."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+
+from jarbes_py.conditionals import (
+    draw_classes,
+    draw_effects,
+    mixture_log_density,
+    normal_log_density,
+)
+from jarbes_py.errors import InputError
+from jarbes_py.models.parts import options
+from jarbes_py.models.parts.bias import LEAST_STUDIES, B, add_bias, mean_bias_prior
+from jarbes_py.models.parts.bias_clusters import add_bias_clusters
+from jarbes_py.models.parts.clusters import add_process
+from jarbes_py.models.parts.draft import Draft, Start
+from jarbes_py.models.parts.effects import MU_NEW, TAU, THETA, VERDE_2021, VERDE_ROSNER_2025
+from jarbes_py.models.parts.regression import add_regression, with_covariates
+from jarbes_py.priors import Beta, Prior, Uniform
+from jarbes_py.spec import Definition, Draws, Parameter, Role
+from jarbes_py.studies import Studies
+
+
+def bcmixmeta(
+    studies: Studies,
+    *,
+    direction: Annotated[
+        str,
+        "Which way bias moves an effect: 'positive', 'negative', 'both', or 'auto', away from 0.",
+    ] = "auto",
+    anchors: options.Anchors = "quartile",
+    formula: options.Formula = None,
+    bias_formula: Annotated[
+        options.AnyFormula, "Covariates of the chance of being biased, such as '~ blinding'."
+    ] = None,
+    unit: options.Unit = None,
+    K: options.Truncation = None,
+    prior_mu: options.PriorMu = None,
+    prior_tau: options.PriorTau = None,
+    prior_p_bias: options.PriorPBias = None,
+    prior_B: options.PriorB = None,
+    prior_tau_beta: Annotated[
+        options.AnyPrior, "Prior for the SD of the clusters' biases. Default: HalfCauchy(0.5 u)."
+    ] = None,
+    prior_alpha: options.PriorAlpha = None,
+    prior_gamma: options.PriorGamma = None,
+) -> Definition:
+    """Bias-corrected meta-analysis, with biases that cluster (Verde and Rosner 2025).
+
+    A share p_bias of the studies is biased, and their biases follow a Dirichlet process around a
+    mean bias B. mu is the pooled effect without that bias. Needs 5 studies. `anchors="extremes"`
+    reproduces R's jarbes and the paper's figures; the default does not assume that any study is
+    biased.
+    """
+    studies = with_covariates(studies, formula, bias_formula)
+    title = "Bias-corrected nonparametric meta-analysis"
+    draft = Draft.of_effects("bcmixmeta", title, studies, unit, LEAST_STUDIES, mixture=True)
+    y, variance = draft.y, draft.se**2
+    regression = add_regression(draft, formula, prior_mu, prior_gamma)
+    draft.scale("tau", prior_tau)
+    draft.parameters += [TAU, MU_NEW, THETA]
+    prior_b = mean_bias_prior(draft, prior_B)
+    bias = add_bias(
+        draft, regression.adjusted, direction, anchors, prior_p_bias, prior_b, two_sided=True
+    )
+    _add_mean_bias(draft, prior_b, bias.direction)
+    draft.scale("tau_beta", prior_tau_beta)
+    draft.parameters.append(Parameter("tau_beta", Role.OTHER, "SD of the clusters' biases"))
+    size = add_process(draft, prior_alpha, K)
+    clusters = add_bias_clusters(draft, bias, size, isinstance(anchors, str), bias_formula)
+
+    def start(rng: np.random.Generator) -> Start:
+        level, values = bias.start(draft, rng)
+        values |= regression.start(draft, level, rng) | clusters.start(draft, rng)
+        values["tau_beta"] = draft.inside("tau_beta", values["tau"] * rng.uniform(0.2, 0.8))
+        for side in clusters.sides:
+            mean = draft.inside(f"B{side}", -values["B"] if side == "_left" else values["B"])
+            u = rng.normal(0, 0.7, size)
+            b = mean + values["tau_beta"] * u
+            first = values[regression.pooled] + b[0]
+            values |= {f"B{side}": mean, f"u{side}": u, f"b{side}": b, f"first{side}": first}
+        return values | {"mu_new": level}
+
+    def densities(draws: Draws) -> np.ndarray:
+        gap = (y - regression.means(draws))[..., None] - clusters.biases(draws)[:, None]
+        return normal_log_density(gap, (variance + draws["tau"][:, None] ** 2)[..., None])
+
+    def redraw(draws: Draws, rng: np.random.Generator) -> Draws:
+        classes = draw_classes(clusters.weights(draws), densities(draws), rng)
+        shift = np.take_along_axis(clusters.biases(draws), classes, axis=1)
+        tau = draws["tau"]
+        theta = draw_effects(y - shift, variance, regression.means(draws), tau[:, None] ** 2, rng)
+        return clusters.labels(classes) | {
+            "theta": theta,
+            "theta_bias": theta + shift,
+            "mu_new": rng.normal(draws[regression.pooled], tau),
+        }
+
+    return draft.finish(
+        start,
+        citations=(VERDE_ROSNER_2025, VERDE_2021),
+        monitors=clusters.monitors,
+        redraw=redraw,
+        derive=clusters.derive,
+        log_likelihood=lambda draws: mixture_log_density(clusters.weights(draws), densities(draws)),
+        terms=clusters.allowed.shape[1],
+    )
+
+
+def _add_mean_bias(draft: Draft, prior: Prior, direction: str) -> None:
+    if direction != "both":
+        draft.priors["B"] = prior
+        draft.parameters.append(B)
+        return
+    if not isinstance(prior, Uniform):
+        raise InputError("With direction='both', prior_B must be a Uniform that spans 0.")
+    draft.priors |= {"B_left": Uniform(prior.lower, 0), "B_right": Uniform(0, prior.upper)}
+    draft.priors["rho"] = Beta(1, 1)
+    for side in ("left", "right"):
+        draft.parameters += [
+            replace(B, name=f"B_{side}", description=f"Mean bias to the {side}"),
+            Parameter(f"n_{side}", Role.BIASED_COUNT, f"Number of studies biased to the {side}"),
+        ]
+    draft.parameters.append(Parameter("rho", Role.OTHER, "Share of biased studies to the left"))

@@ -1,0 +1,36 @@
+"""Options that several models take. The text of each appears in `help()` and `--help`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from jarbes_py.priors import Prior
+
+AnyPrior = Prior | str | None
+AnyFormula = str | Sequence[str] | None
+
+Formula = Annotated[AnyFormula, "Covariates of the mean, such as '~ log(n) * design'."]
+Unit = Annotated[
+    float | None,
+    "The scale u of the default priors. By default a power of ten that suits the data.",
+]
+Direction = Annotated[
+    str,
+    "Which way bias moves an effect: 'positive', 'negative', or 'auto', away from no effect.",
+]
+Anchors = Annotated[
+    str | dict[str, bool],
+    "Which labels are assumed. 'quartile' takes the study a quarter of the way along the "
+    "direction of bias as unbiased. 'extremes' takes the first as unbiased and the last as "
+    "biased, and reproduces R's jarbes and the paper. Known labels go by study, True if biased.",
+]
+PriorMu = Annotated[AnyPrior, "Prior for the pooled effect. Default: Normal(0, 1e6 u)."]
+PriorTau = Annotated[AnyPrior, "Prior for the between-study SD. Default: HalfCauchy(0.5 u)."]
+PriorGamma = Annotated[AnyPrior, "Prior for each coefficient. Default: as vague as mu's."]
+PriorPBias = Annotated[AnyPrior, "Prior for the share of biased studies. Default: Beta(0.5, 1)."]
+PriorB = Annotated[
+    AnyPrior, "Prior for the mean bias. Default: Uniform(-15 u, 15 u), wider if the data need it."
+]
+PriorAlpha = Annotated[
+    AnyPrior, "Prior for the concentration. Default: uniform from 0.5 to a bound that grows with N."
+]
+Truncation = Annotated[int | None, "The most clusters. Default: 1 + 5 times alpha's upper bound."]

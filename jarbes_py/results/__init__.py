@@ -1,0 +1,6 @@
+"""What a model function returns: a `Fit`, or a `Model` that has not been sampled."""
+
+from jarbes_py.results.fit import Fit
+from jarbes_py.results.model import Model
+
+__all__ = ["Fit", "Model"]

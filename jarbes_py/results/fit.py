@@ -1,0 +1,185 @@
+"""The result of sampling a model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from jarbes_py.files import PathLike
+from jarbes_py.models import define
+from jarbes_py.sampling import Settings
+from jarbes_py.spec import Draws, Run, Spec
+from jarbes_py.summary import account, prediction, tables
+from jarbes_py.summary.convergence import Convergence, diagnose
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from matplotlib.figure import Figure
+
+    from jarbes_py.results.model import Model
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Fit:
+    """A sampled model. Print it for an account in words.
+
+    Attributes
+    ----------
+    spec : Spec
+        The model, its data, priors and assumptions.
+    draws : dict of numpy.ndarray
+        Each parameter's draws, shaped (chain, draw, ...).
+    run : Run
+        The script, seed, chain lengths and versions.
+    """
+
+    spec: Spec
+    draws: Draws
+    run: Run
+    # Called on first use, since most fits never need the pointwise log-likelihood.
+    log_likelihood: Callable[[], np.ndarray] | None = None
+
+    def __repr__(self) -> str:
+        sections = account.fit_sections(self.spec, self.draws, self.run, self.convergence)
+        return account.as_text(account.heading(self.spec), sections)
+
+    @property
+    def script(self) -> str:
+        """The BUGS text that ran."""
+        return self.run.script
+
+    @property
+    def seed(self) -> int | None:
+        """The seed that gives these draws again."""
+        return self.run.seed
+
+    @cached_property
+    def convergence(self) -> Convergence:
+        """The worst R-hat and effective sample size, and what fell short."""
+        return diagnose(self.spec, self.draws)
+
+    @property
+    def converged(self) -> bool:
+        """Whether R-hat is at most 1.01 and there are enough effective draws."""
+        return self.convergence.converged
+
+    @cached_property
+    def model(self) -> Model:
+        """The model behind this fit, to change or sample again."""
+        from jarbes_py.results.model import Model
+
+        definition = define(self.spec.model, self.spec.studies, self.spec.options)
+        return Model(definition, Settings(seed=self.seed, nr_chains=self.run.chains))
+
+    @cached_property
+    def idata(self) -> xr.DataTree:
+        """The posterior, the data and the pointwise log-likelihood, as ArviZ takes them."""
+        from jarbes_py.storage.tree import to_tree
+
+        pointwise = self.log_likelihood() if self.log_likelihood else None
+        return to_tree(self.spec, self.draws, pointwise)
+
+    def summary(
+        self,
+        parameters: str | Sequence[str] | None = None,
+        *,
+        level: float = 0.95,
+        interval: str = "central",
+        back_transform: bool = False,
+    ) -> pd.DataFrame:
+        """One row for each parameter, on the analysis scale.
+
+        Parameters
+        ----------
+        parameters : str or list of str, optional
+            By default, all but those with a value for each study.
+        level : float
+            The probability inside the interval.
+        interval : {"central", "hdi"}
+            Equal tails, or the shortest interval.
+        back_transform : bool
+            Show effects as ratios or correlations. Read their median: with few studies the mean
+            of a ratio is huge.
+        """
+        table = tables.summary(self.spec, self.draws, parameters, level, interval, back_transform)
+        return self._flagged(table)
+
+    def studies(
+        self, *, level: float = 0.95, interval: str = "central", back_transform: bool = False
+    ) -> pd.DataFrame:
+        """One row for each study, in input order. Takes the options of `summary`.
+
+        `theta` is the posterior median of the study's true effect. Bias models add `theta_bias`,
+        the same with its bias; `p_biased`; and `anchor`, which marks the labels that were assumed.
+        """
+        return self._flagged(tables.studies(self.spec, self.draws, level, interval, back_transform))
+
+    def probability(
+        self,
+        parameter: str,
+        *,
+        above: float | None = None,
+        below: float | None = None,
+        back_transform: bool = False,
+    ) -> Any:
+        """The posterior probability that a parameter lies above, below or between values.
+
+        The values are on the analysis scale, unless `back_transform` is set. A vector, such as
+        "theta", gives a Series; "theta[Guo et al. 2020]" picks one element.
+        """
+        return tables.probability(self.spec, self.draws, parameter, above, below, back_transform)
+
+    def coclustering(self) -> pd.DataFrame:
+        """The probability that two studies are in one cluster. Unbiased studies count as one."""
+        return self._flagged(tables.coclustering(self.spec, self.draws))
+
+    def predict(
+        self, new_rows: Any, *, level: float = 0.95, back_transform: bool = False
+    ) -> pd.DataFrame:
+        """The mean effect, and the interval for a new study, at other values of the covariates.
+
+        Parameters
+        ----------
+        new_rows : DataFrame or dict
+            The covariates, such as `{"latitude": [20, 50]}`.
+        """
+        table = prediction.predict(self.spec, self.draws, new_rows, level, back_transform)
+        return self._flagged(table)
+
+    def effect(self, subgroup: Any = None, **options: Any) -> pd.DataFrame:
+        """The treatment effect in a subgroup of patients, for hmr and bchmr."""
+        from jarbes_py.summary.subgroups import effect
+
+        return self._flagged(effect(self.spec, self.draws, subgroup, **options))
+
+    def plot(self, kind: str = "forest", **options: Any) -> Figure:
+        """Draw a plot, such as "forest", "posterior" or "bias". One-panel plots take `ax`."""
+        from jarbes_py import plots
+
+        return plots.plot(self.spec, self.draws, kind, converged=self.converged, **options)
+
+    def plot_table(self, kind: str = "forest", **options: Any) -> pd.DataFrame:
+        """The numbers behind a plot."""
+        from jarbes_py import plots
+
+        return self._flagged(plots.table(self.spec, self.draws, kind, **options))
+
+    def export(self, folder: PathLike, to: str = "jags", **options: Any) -> Path:
+        """Write a folder that runs this model in another sampler. See `Model.export`."""
+        return self.model.export(folder, to, **options)
+
+    def _flagged(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table that carries what its reader must know."""
+        table.attrs = {
+            "converged": self.converged,
+            "direction": self.spec.direction,
+            "anchors": dict(self.spec.anchors),
+            "left_out": dict(self.spec.studies.left_out),
+        }
+        return table

@@ -1,0 +1,46 @@
+"""From a script's nodes to everything that a fit reports, in batches that keep memory small."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from jarbes_py.spec import Definition, Draws, Role, joined
+
+_VALUES_A_BATCH = 100_000
+
+
+def complete(definition: Definition, sampled: Draws, style: str, seed: int) -> Draws:
+    """The draws of every parameter: sampled, redrawn exactly, or derived."""
+    rng = np.random.default_rng([seed, 3])
+    types = {
+        parameter.name: np.uint8 if parameter.role in (Role.IS_BIASED, Role.CLUSTER) else float
+        for parameter in definition.spec.parameters
+    }
+
+    def finish(draws: Draws) -> Draws:
+        if style != "textbook":
+            draws = draws | definition.redraw(draws, rng)
+        draws = draws | definition.derive(draws, rng)
+        return {name: np.asarray(draws[name], kind) for name, kind in types.items()}
+
+    return _in_batches(definition, sampled, finish)
+
+
+def log_likelihood(definition: Definition, sampled: Draws) -> np.ndarray:
+    """Each study's log-likelihood with its own effects integrated out: (chain, draw, study)."""
+    result = _in_batches(definition, sampled, lambda d: {"all": definition.log_likelihood(d)})
+    return result["all"]
+
+
+def _in_batches(definition: Definition, draws: Draws, work: Callable[[Draws], Draws]) -> Draws:
+    chains, length = next(iter(draws.values())).shape[:2]
+    flat = {name: joined(values) for name, values in draws.items()}
+    size = max(_VALUES_A_BATCH // (len(definition.spec.studies.table) * definition.terms), 1)
+    results: Draws = {}
+    for first in range(0, chains * length, size):
+        rows = slice(first, first + size)
+        for name, values in work({name: values[rows] for name, values in flat.items()}).items():
+            if name not in results:
+                results[name] = np.empty((chains * length, *values.shape[1:]), values.dtype)
+            results[name][rows] = values
+    return {name: x.reshape(chains, length, *x.shape[1:]) for name, x in results.items()}

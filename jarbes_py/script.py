@@ -1,0 +1,104 @@
+"""Render a model's templates, and find out which names a script uses."""
+
+import math
+import re
+import textwrap
+from functools import cache
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from jarbes_py.errors import InputError
+from jarbes_py.resources import folder
+from jarbes_py.spec import Definition
+
+STYLES = ("fast", "textbook")
+
+
+def literal(value: Any) -> Any:
+    """A number as every BUGS dialect reads it. Text passes through."""
+    if isinstance(value, str | jinja2.Undefined):
+        return value
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise TypeError(f"{value!r} cannot stand in a script")
+    digits, _, exponent = f"{float(value) + 0.0:.15g}".partition("e")
+    if not exponent:
+        return digits
+    return f"{digits if '.' in digits else digits + '.0'}E{int(exponent):+d}"
+
+
+def comment(text: str, mark: str = "#", width: int = 92) -> str:
+    """Any text as comment lines, in ASCII so that every engine reads it and none runs it."""
+    plain = ascii(" ".join(text.split()) + "'\"")[1:-4].replace("\\'", "'")
+    plain = plain.replace("*/", "* /").replace("/*", "/ *")
+    return "\n".join(f"{mark} {line}" for line in textwrap.wrap(plain, width))
+
+
+@cache
+def environment(own_folder: Path | None = None) -> jinja2.Environment:
+    """Our templates, behind those of the user's own folder."""
+    folders = [own_folder, folder("templates")] if own_folder else [folder("templates")]
+    env = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folders),
+        undefined=jinja2.StrictUndefined,
+        comment_start_string="{##",  # "{#" would eat BUGS that opens a block with a comment.
+        comment_end_string="##}",
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        finalize=literal,
+    )
+    env.filters |= {"literal": literal, "comment": comment}
+    return env
+
+
+def render(definition: Definition, template: str, own_folder: Path | None = None) -> str:
+    spec = definition.spec
+    variables = {"spec": spec, "priors": spec.priors, **definition.context}
+    return environment(own_folder).get_template(template).render(variables)
+
+
+def bugs_script(definition: Definition, style: str, own_folder: Path | None = None) -> str:
+    if style not in STYLES:
+        raise InputError(f"style must be 'fast' or 'textbook', not {style!r}.")
+    text = render(definition, f"bugs/{definition.templates}/{style}.bug.j2", own_folder)
+    return _indented(text)
+
+
+def _indented(script: str) -> str:
+    """Indent by braces, so that macros need not know where they stand."""
+    lines: list[str] = []
+    depth = 0
+    for line in map(str.strip, script.splitlines()):
+        if line or (lines and lines[-1] and not lines[-1].endswith("{")):
+            code = line.partition("#")[0]
+            lines.append("  " * (depth - code.startswith("}")) + line if line else "")
+            depth += code.count("{") - code.count("}")
+    return re.sub(r"\n\n( *\})", r"\n\1", "\n".join(lines).strip()) + "\n"
+
+
+def _code(script: str) -> str:
+    return re.sub(r"#.*", "", script)
+
+
+def nodes(script: str, arrow: str = "~|<-|=") -> list[str]:
+    """The names that a script defines; with `arrow="~"`, the random ones."""
+    pattern = rf"([A-Za-z][\w.]*)\s*(?:\[[^~=\n]*?\])?\s*\)?\s*(?:{arrow})(?!=)"
+    return list(dict.fromkeys(re.findall(pattern, _code(script))))
+
+
+def data_for(script: str, data: dict[str, Any]) -> dict[str, Any]:
+    used = set(re.findall(r"[A-Za-z][\w.]*", _code(script)))
+    return {name: value for name, value in data.items() if name in used}
+
+
+def start_for(script: str, start: dict[str, Any]) -> dict[str, Any]:
+    random = nodes(script, "~")
+    return {name: value for name, value in start.items() if name in random}
+
+
+def monitors_for(script: str, definition: Definition) -> list[str]:
+    wanted = {*definition.monitors, *(parameter.name for parameter in definition.spec.parameters)}
+    return [name for name in nodes(script) if name in wanted]

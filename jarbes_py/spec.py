@@ -1,0 +1,137 @@
+"""What a model is. `Spec` describes it as plain data; `Definition` adds how to run it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from typing import Any
+
+import numpy as np
+
+from jarbes_py.priors import Prior
+from jarbes_py.studies import Studies
+from jarbes_py.studies.covariates import Design
+from jarbes_py.studies.measures import Measure, get_measure
+
+# Arrays by parameter name, shaped (chain, draw, ...). A model's own functions get (draw, ...).
+Draws = dict[str, np.ndarray]
+Redraw = Callable[[Draws, np.random.Generator], Draws]
+
+
+class Role(StrEnum):
+    """What a parameter means. Tables, plots and reports select by role, never by model."""
+
+    POOLED = auto()  # With covariates, at their average; so is PREDICTION.
+    HETEROGENEITY = auto()
+    PREDICTION = auto()
+    INTERCEPT = auto()
+    COEFFICIENT = auto()
+    NEW_COEFFICIENT = auto()  # The slopes of a new study, where studies differ in them.
+    GROUP_MEAN = auto()
+    STUDY_EFFECT = auto()
+    BIASED_EFFECT = auto()
+    IS_BIASED = auto()
+    BIAS_SHARE = auto()
+    BIAS_MEAN = auto()  # Two-sided bias has two, left first.
+    BIASED_COUNT = auto()  # One for each BIAS_MEAN, in the same order.
+    CLUSTER = auto()
+    OTHER = auto()
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A quantity that a fit reports."""
+
+    name: str
+    role: Role
+    description: str
+    dims: tuple[str, ...] = ()
+    is_effect: bool = False  # On the analysis scale, so a log ratio can be shown as a ratio.
+    headline: bool = False  # Sampling goes on until it has converged.
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """A model and its data, with nothing to run: all that tables, plots and saved fits need."""
+
+    model: str
+    title: str
+    studies: Studies
+    parameters: tuple[Parameter, ...]
+    priors: dict[str, Prior]
+    unit: float = 1.0
+    direction: str | None = None
+    anchors: dict[str, bool] = field(default_factory=dict)  # True is biased.
+    design: Design | None = None
+    coords: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Of dims other than "study".
+    assumptions: tuple[str, ...] = ()
+    citations: tuple[str, ...] = ()
+    observed: tuple[str, ...] = ("TE", "seTE")  # The columns that the likelihood describes.
+    facts: dict[str, Any] = field(default_factory=dict)  # Other settings, as JSON values.
+    options: dict[str, Any] = field(default_factory=dict)  # The call's, to define the model again.
+
+    @property
+    def measure(self) -> Measure:
+        return get_measure(self.studies.measure)
+
+    def labels(self, dim: str) -> list[str]:
+        """The names along one dimension of a parameter."""
+        return list(self.studies.table.index if dim == "study" else self.coords[dim])
+
+    def with_role(self, role: Role) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.role == role]
+
+    def name_of(self, role: Role) -> str | None:
+        """The name of the first parameter with this role, if the model has one."""
+        return next((parameter.name for parameter in self.with_role(role)), None)
+
+    def pick(self, draws: Draws, role: Role) -> np.ndarray:
+        """The draws of the first parameter with this role, with the chains joined."""
+        return joined(draws[self.with_role(role)[0].name])
+
+
+def joined(values: np.ndarray) -> np.ndarray:
+    """Draws shaped (chain, draw, ...) as one long chain."""
+    return values.reshape(-1, *values.shape[2:])
+
+
+def nothing(draws: Draws, rng: np.random.Generator) -> Draws:
+    return {}
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """A spec with the means to sample it.
+
+    `data`, `start` and `monitors` cover every style at once: a script takes the names it uses.
+    """
+
+    spec: Spec
+    templates: str  # The folder of the model's templates.
+    context: dict[str, Any]  # What they see besides `spec` and `priors`.
+    data: dict[str, Any]  # A masked array marks unknown values.
+    start: Callable[[np.random.Generator], dict[str, Any]]
+    monitors: tuple[str, ...]  # Nodes that the functions below need besides the parameters.
+    log_likelihood: Callable[[Draws], np.ndarray]  # Shaped (draw, study).
+    redraw: Redraw = nothing  # The textbook script's nodes that other scripts integrate out.
+    derive: Redraw = nothing  # The parameters that no script holds.
+    terms: int = 1  # Densities evaluated for each study, which sizes batches and the cap.
+    warmup: int = 250  # Iterations that the fast script needs to tune its samplers.
+
+
+@dataclass(frozen=True)
+class Run:
+    """How the draws of a fit were made."""
+
+    script: str
+    style: str
+    seed: int | None
+    chains: int
+    iterations: int  # A chain, burn-in included.
+    adapt: int
+    burnin: int
+    thin: int
+    versions: dict[str, str]
+    engine: str = "JAGS"
+    samplers: dict[str, str] = field(default_factory=dict)  # By node.

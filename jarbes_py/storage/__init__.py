@@ -1,0 +1,1 @@
+"""A fit as ArviZ holds it, and as a file."""
