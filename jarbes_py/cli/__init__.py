@@ -1,5 +1,6 @@
 """The `jarbes` command. A subcommand's module is imported only when it runs."""
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -61,6 +62,8 @@ def _show_warning(message: Any, *where: Any, **more: Any) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exits with 0; 1 if the sampler failed; 2 for bad input; 3 if a fit did not converge."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

@@ -5,22 +5,16 @@ from typing import Annotated
 
 import numpy as np
 
-from jarbes_py.conditionals import (
-    draw_classes,
-    draw_effects,
-    mixture_log_density,
-    normal_log_density,
-)
 from jarbes_py.errors import InputError
 from jarbes_py.models.parts import options
 from jarbes_py.models.parts.bias import LEAST_STUDIES, B, add_bias, mean_bias_prior
 from jarbes_py.models.parts.bias_clusters import add_bias_clusters
-from jarbes_py.models.parts.clusters import add_process
+from jarbes_py.models.parts.clusters import add_process, hung_start
 from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import MU_NEW, TAU, THETA, VERDE_2021, VERDE_ROSNER_2025
 from jarbes_py.models.parts.regression import add_regression, with_covariates
 from jarbes_py.priors import Beta, Prior, Uniform
-from jarbes_py.spec import Definition, Draws, Parameter, Role
+from jarbes_py.spec import Definition, Parameter, Role
 from jarbes_py.studies import Studies
 
 
@@ -33,9 +27,7 @@ def bcmixmeta(
     ] = "auto",
     anchors: options.Anchors = "quartile",
     formula: options.Formula = None,
-    bias_formula: Annotated[
-        options.AnyFormula, "Covariates of the chance of being biased, such as '~ blinding'."
-    ] = None,
+    bias_formula: options.BiasFormula = None,
     unit: options.Unit = None,
     K: options.Truncation = None,
     prior_mu: options.PriorMu = None,
@@ -58,7 +50,6 @@ def bcmixmeta(
     studies = with_covariates(studies, formula, bias_formula)
     title = "Bias-corrected nonparametric meta-analysis"
     draft = Draft.of_effects("bcmixmeta", title, studies, unit, LEAST_STUDIES, mixture=True)
-    y, variance = draft.y, draft.se**2
     regression = add_regression(draft, formula, prior_mu, prior_gamma)
     draft.scale("tau", prior_tau)
     draft.parameters += [TAU, MU_NEW, THETA]
@@ -70,44 +61,21 @@ def bcmixmeta(
     draft.scale("tau_beta", prior_tau_beta)
     draft.parameters.append(Parameter("tau_beta", Role.OTHER, "SD of the clusters' biases"))
     size = add_process(draft, prior_alpha, K)
-    clusters = add_bias_clusters(draft, bias, size, isinstance(anchors, str), bias_formula)
+    clusters = add_bias_clusters(draft, regression, bias, isinstance(anchors, str), bias_formula)
 
     def start(rng: np.random.Generator) -> Start:
         level, values = bias.start(draft, rng)
-        values |= regression.start(draft, level, rng) | clusters.start(draft, rng)
-        values["tau_beta"] = draft.inside("tau_beta", values["tau"] * rng.uniform(0.2, 0.8))
+        values |= regression.start(draft, level, rng)
+        sd = values["tau_beta"] = draft.inside("tau_beta", values["tau"] * rng.uniform(0.2, 0.8))
         for side in clusters.sides:
             mean = draft.inside(f"B{side}", -values["B"] if side == "_left" else values["B"])
-            u = rng.normal(0, 0.7, size)
-            b = mean + values["tau_beta"] * u
-            first = values[regression.pooled] + b[0]
-            values |= {f"B{side}": mean, f"u{side}": u, f"b{side}": b, f"first{side}": first}
+            b = rng.normal(mean, 0.7 * sd, size)
+            mu = values[regression.pooled]
+            values |= hung_start(draft, f"m{side}", mu + b, mu + mean, sd)
+            values |= {f"B{side}": mean, f"b{side}": b}
         return values | {"mu_new": level}
 
-    def densities(draws: Draws) -> np.ndarray:
-        gap = (y - regression.means(draws))[..., None] - clusters.biases(draws)[:, None]
-        return normal_log_density(gap, (variance + draws["tau"][:, None] ** 2)[..., None])
-
-    def redraw(draws: Draws, rng: np.random.Generator) -> Draws:
-        classes = draw_classes(clusters.weights(draws), densities(draws), rng)
-        shift = np.take_along_axis(clusters.biases(draws), classes, axis=1)
-        tau = draws["tau"]
-        theta = draw_effects(y - shift, variance, regression.means(draws), tau[:, None] ** 2, rng)
-        return clusters.labels(classes) | {
-            "theta": theta,
-            "theta_bias": theta + shift,
-            "mu_new": rng.normal(draws[regression.pooled], tau),
-        }
-
-    return draft.finish(
-        start,
-        citations=(VERDE_ROSNER_2025, VERDE_2021),
-        monitors=clusters.monitors,
-        redraw=redraw,
-        derive=clusters.derive,
-        log_likelihood=lambda draws: mixture_log_density(clusters.weights(draws), densities(draws)),
-        terms=clusters.allowed.shape[1],
-    )
+    return clusters.finish(start, VERDE_ROSNER_2025, VERDE_2021)
 
 
 def _add_mean_bias(draft: Draft, prior: Prior, direction: str) -> None:

@@ -5,11 +5,11 @@ Reading goes in two steps. `tables` makes a tidy table of any file (`delimited`,
 `matching`, `labels`, `forms`, `effects`) and returns `Studies`.
 """
 
-from .catalogue import datasets
-from .collection import Studies
-from .loading import Source, effect_sizes, load_dataset, load_studies, read_studies
-from .measures import Measure, get_measure
-from .tables import read_table, to_csv
+from jarbes_py.studies.catalogue import datasets
+from jarbes_py.studies.collection import Studies
+from jarbes_py.studies.loading import Source, effect_sizes, load_dataset, load_studies, read_studies
+from jarbes_py.studies.measures import Measure, get_measure
+from jarbes_py.studies.tables import read_table, to_csv
 
 __all__ = [
     "Measure",

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ..errors import InputError
-from . import headers
-from .forms import Form
-from .headers import key
-from .problems import as_option, listed
+from jarbes_py.errors import InputError
+from jarbes_py.studies import headers
+from jarbes_py.studies.forms import Form
+from jarbes_py.studies.headers import key
+from jarbes_py.studies.problems import as_option, listed
 
 _NEEDS = {
     "counts": "2x2 counts (events_treat, n_treat, events_control, n_control)",

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..resources import folder
+from jarbes_py.resources import folder
 
 
 @cache

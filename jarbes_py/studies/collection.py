@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from .effects import has_zero_cell
-from .problems import listed, warn_left_out
+from jarbes_py.errors import InputError
+from jarbes_py.studies.effects import has_zero_cell
+from jarbes_py.studies.problems import listed, warn_left_out
 
 _ZERO_CELLS = "As in metafor, 0.5 was added to every cell of the studies with a zero cell: "
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from . import cells
-from .formulas import Factor, Formula, Parsed, parse
-from .problems import Problems, listed
+from jarbes_py.errors import InputError
+from jarbes_py.studies import cells
+from jarbes_py.studies.formulas import Factor, Formula, Parsed, parse
+from jarbes_py.studies.problems import Problems, listed
 
 MAX_COLUMNS = 200
 

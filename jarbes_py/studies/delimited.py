@@ -10,11 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import InputError
-from .cells import CODE, MISSING_TEXT, decimal_marks, is_number
-from .headers import key
-from .layout import HEAD_ROWS, Header, find_header
-from .limits import MAX_TABLE_COLUMNS, check_width, too_many_studies
+from jarbes_py.errors import InputError
+from jarbes_py.studies.cells import CODE, MISSING_TEXT, decimal_marks, is_number
+from jarbes_py.studies.headers import key
+from jarbes_py.studies.layout import HEAD_ROWS, Header, find_header
+from jarbes_py.studies.limits import MAX_TABLE_COLUMNS, check_width, too_many_studies
 
 # Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*\s*[=+\-@]")

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
-from . import effects, headers, scales
-from .measures import get_measure
-from .problems import as_option, listed
-from .reading import Reading
+from jarbes_py.errors import InputError
+from jarbes_py.studies import effects, headers, scales
+from jarbes_py.studies.measures import get_measure
+from jarbes_py.studies.problems import as_option, listed
+from jarbes_py.studies.reading import Reading
 
 Estimates = tuple[np.ndarray, np.ndarray]
 

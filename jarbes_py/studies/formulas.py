@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from .headers import key
-from .problems import listed
+from jarbes_py.errors import InputError
+from jarbes_py.studies.headers import key
+from jarbes_py.studies.problems import listed
 
 Formula = str | Sequence[str]
 

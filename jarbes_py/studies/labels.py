@@ -6,8 +6,8 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from .cells import is_missing, is_number, texts
-from .headers import SPELLINGS, key
+from jarbes_py.studies.cells import is_missing, is_number, texts
+from jarbes_py.studies.headers import SPELLINGS, key
 
 _POOLED = re.compile(
     r"((grand |sub-?)?totals?|sum|overall|pooled|combined|summary|average|mean|all studies"

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from .cells import is_number, text
-from .headers import key
+from jarbes_py.studies.cells import is_number, text
+from jarbes_py.studies.headers import key
 
 HEAD_ROWS = 60
 

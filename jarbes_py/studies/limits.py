@@ -1,6 +1,6 @@
 """The largest input that is read."""
 
-from ..errors import InputError
+from jarbes_py.errors import InputError
 
 MAX_STUDIES = 100_000
 MAX_BYTES = 200_000_000

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from . import revman
-from .catalogue import bundled_path, catalogued_measure, entries, locate
-from .cells import MISSING_TEXT
-from .collection import Studies, recall, why_missing
-from .headers import TEXT, key
-from .labels import find_labels, label_column, pooled_rows
-from .limits import MAX_STUDIES
-from .matching import Match, match, resolve, standard_roles
-from .measures import get_measure
-from .problems import listed, warn_left_out
-from .reading import Reading
-from .tables import TableSource, as_numbers, load_table
+from jarbes_py.errors import InputError
+from jarbes_py.studies import revman
+from jarbes_py.studies.catalogue import bundled_path, catalogued_measure, entries, locate
+from jarbes_py.studies.cells import MISSING_TEXT
+from jarbes_py.studies.collection import Studies, recall, why_missing
+from jarbes_py.studies.headers import TEXT, key
+from jarbes_py.studies.labels import find_labels, label_column, pooled_rows
+from jarbes_py.studies.limits import MAX_STUDIES
+from jarbes_py.studies.matching import Match, match, resolve, standard_roles
+from jarbes_py.studies.measures import get_measure
+from jarbes_py.studies.problems import listed, warn_left_out
+from jarbes_py.studies.reading import Reading
+from jarbes_py.studies.tables import TableSource, as_numbers, load_table
 
 type Source = TableSource | Studies
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..errors import InputError
-from . import headers
-from .advice import no_form_found
-from .forms import FORMS, Form
-from .headers import key
-from .measures import get_measure
-from .problems import as_option, listed
+from jarbes_py.errors import InputError
+from jarbes_py.studies import headers
+from jarbes_py.studies.advice import no_form_found
+from jarbes_py.studies.forms import FORMS, Form
+from jarbes_py.studies.headers import key
+from jarbes_py.studies.measures import get_measure
+from jarbes_py.studies.problems import as_option, listed
 
 _RATIO_ROLES = ("OR", "RR", "HR")
 _ROLES = {key(role): role for role in (*headers.SPELLINGS, *_RATIO_ROLES)}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from jarbes_py.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class Measure:
     def is_transformed(self) -> bool:
         """Whether the analysis scale differs from the one that people report."""
         return self.transform is not None
+
+    @property
+    def has_no_effect(self) -> bool:
+        """Whether 0 on the analysis scale means no effect, as it does not for a proportion."""
+        return self.transform != "logit"
 
     def natural(self, x: Any) -> Any:
         """Take values from the analysis scale to the one that people report."""

@@ -5,11 +5,10 @@ import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError, InputWarning
+from jarbes_py.errors import OUR_FILES, InputError, InputWarning
 
 
 def listed(items: Iterable[str], last: str = "and", most: int = sys.maxsize) -> str:
@@ -35,7 +34,7 @@ def warn_left_out(left_out: Mapping[str, str]) -> None:
         warnings.warn(
             f"Left out of the analysis: {rows}.",
             InputWarning,
-            skip_file_prefixes=(str(Path(__file__).parents[1]),),
+            skip_file_prefixes=OUR_FILES,
         )
 
 

@@ -6,9 +6,9 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from . import cells
-from .measures import Measure
-from .problems import Problems
+from jarbes_py.studies import cells
+from jarbes_py.studies.measures import Measure
+from jarbes_py.studies.problems import Problems
 
 _SIGNS = {"+": "1", "positive": "1", "pos": "1", "-": "-1", "negative": "-1", "neg": "-1"}
 _LIMIT = r"([+-]?[\d.,]*\d)"

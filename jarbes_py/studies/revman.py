@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from . import effects
-from .cells import numbers, texts
-from .headers import RATIOS, key
-from .measures import get_measure
-from .problems import listed
+from jarbes_py.errors import InputError
+from jarbes_py.studies import effects
+from jarbes_py.studies.cells import numbers, texts
+from jarbes_py.studies.headers import RATIOS, key
+from jarbes_py.studies.measures import get_measure
+from jarbes_py.studies.problems import listed
 
 # The header of each role, as RevMan 5 and RevMan Web spell it.
 _HEADERS = {

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..errors import InputError
-from . import headers
-from .cells import numbers
-from .effects import Z_95
-from .headers import key
-from .measures import Measure, get_measure
-from .problems import as_option
-from .reading import Reading
+from jarbes_py.errors import InputError
+from jarbes_py.studies import headers
+from jarbes_py.studies.cells import numbers
+from jarbes_py.studies.effects import Z_95
+from jarbes_py.studies.headers import key
+from jarbes_py.studies.measures import Measure, get_measure
+from jarbes_py.studies.problems import as_option
+from jarbes_py.studies.reading import Reading
 
 _RATIO = get_measure("RATIO")
 

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from . import cells, headers
-from .catalogue import entries, locate
-from .delimited import FORMULA, read_delimited
-from .limits import MAX_BYTES, check_size, too_many_studies
-from .problems import listed
-from .statistical import read_r, read_stata
-from .workbooks import read_workbook
+from jarbes_py.errors import InputError
+from jarbes_py.studies import cells, headers
+from jarbes_py.studies.catalogue import entries, locate
+from jarbes_py.studies.delimited import FORMULA, read_delimited
+from jarbes_py.studies.limits import MAX_BYTES, check_size, too_many_studies
+from jarbes_py.studies.problems import listed
+from jarbes_py.studies.statistical import read_r, read_stata
+from jarbes_py.studies.workbooks import read_workbook
 
 type TableSource = str | os.PathLike[str] | pd.DataFrame
 

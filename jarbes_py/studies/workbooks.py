@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import InputError
-from .layout import HEAD_ROWS, find_header
-from .limits import check_size, too_many_studies
-from .problems import listed
+from jarbes_py.errors import InputError
+from jarbes_py.studies.layout import HEAD_ROWS, find_header
+from jarbes_py.studies.limits import check_size, too_many_studies
+from jarbes_py.studies.problems import listed
 
 
 def read_workbook(

@@ -63,12 +63,15 @@ def result(spec: Spec, draws: Draws) -> list[str]:
         where = " at the average covariates" if spec.name_of(Role.INTERCEPT) else ""
         corrected = ", corrected for bias" if spec.name_of(Role.IS_BIASED) else ""
         side, sign = ("above", 1) if np.median(pooled) > 0 else ("below", -1)
-        sentences += [
+        sentences.append(
             f"Pooled {measure.name}{where}{corrected}: "
-            f"{with_interval(measure.natural(estimate(pooled)))}.",
-            f"The probability that it is {side} {int(measure.is_ratio)} is "
-            f"{percent(np.mean(sign * pooled > 0))}.",
-        ]
+            f"{with_interval(measure.natural(estimate(pooled)))}."
+        )
+        if measure.has_no_effect:
+            sentences.append(
+                f"The probability that it is {side} {int(measure.is_ratio)} is "
+                f"{percent(np.mean(sign * pooled > 0))}."
+            )
     if spec.name_of(Role.PREDICTION):
         _, lower, upper = measure.natural(estimate(spec.pick(draws, Role.PREDICTION)))
         sentences.append(

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from jarbes_py.conditionals import mixture_log_density, normal_log_density
 from jarbes_py.models.parts.anchors import choose_anchors, choose_direction, pooled_sign
 from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import spread_of
@@ -12,6 +13,7 @@ from jarbes_py.priors import LOCATIONS, Beta, Prior, Uniform
 from jarbes_py.spec import Parameter, Role
 
 LEAST_STUDIES = 5
+_GUESSES, _NEARLY = 60, 6  # The second is a difference of log-likelihoods.
 B = Parameter("B", Role.BIAS_MEAN, "Mean bias", headline=True)
 _PARAMETERS = [
     Parameter("p_bias", Role.BIAS_SHARE, "Share of biased studies", headline=True),
@@ -34,20 +36,37 @@ class Bias:
 
     def start(self, draft: Draft, rng: np.random.Generator) -> tuple[float, Start]:
         """A level for the unbiased studies, and starts that put the extreme ones apart."""
-        sign = -1 if self.direction == "negative" else 1
-        quantiles = [rng.uniform(0.25, 0.5), rng.uniform(0.8, 1)]
-        level, top = sign * np.quantile(sign * self.effects, quantiles)
-        biased = sign * (self.effects - (level + top) / 2) > 0
+        level, top, tau, share = self._plausible_guess(draft, rng)
+        biased = abs(self.effects - top) < abs(self.effects - level)
         mean_bias = draft.inside("B", top - level)
         # Where the priors keep the means far from the data, tau must start out bridging the gap.
         forced = abs(mean_bias - top + level) + abs(draft.inside("mu", level) - level)
         return level, {
             "B": mean_bias,
-            "p_bias": rng.uniform(0.1, 0.4),
-            "tau": (spread_of(draft, self.effects) + forced) * rng.uniform(0.4, 1),
+            "p_bias": share,
+            "tau": max(tau, forced / 2, np.ptp(self.effects) / 20),
             "I": np.ma.array(biased * 1, mask=~self.known.mask),
             "theta": draft.y - biased * (top - level),
         }
+
+    def _plausible_guess(self, draft: Draft, rng: np.random.Generator) -> np.ndarray:
+        """The means of two classes, their SD and the second's share.
+
+        It is the first of many random guesses that fits nearly as well as the best. So small data
+        sets get starts that differ widely, and large ones are kept out of hopeless modes.
+        """
+        sign = -1 if self.direction == "negative" else 1
+        quantiles = rng.uniform([0.1, 0.7], [0.5, 1], (_GUESSES, 2))
+        # A mean that starts exactly on a study would slip past the scripts' masks, as 0^0 is 1.
+        jitter = rng.normal(0, np.median(draft.se) / 10, (_GUESSES, 2))
+        means = sign * (np.quantile(sign * self.effects, quantiles) + jitter)
+        tau = spread_of(draft, self.effects) * rng.uniform(0.15, 1, _GUESSES)
+        share = rng.uniform(0.1, 0.5, _GUESSES)
+        variances = draft.se**2 + tau[:, None] ** 2
+        densities = normal_log_density(self.effects[:, None] - means[:, None], variances[..., None])
+        weights = np.column_stack([1 - share, share])[:, None] * self.allowed
+        fit = mixture_log_density(weights, densities).sum(axis=1)
+        return np.column_stack([means, tau, share])[np.argmax(fit > fit.max() - _NEARLY)]
 
 
 def mean_bias_prior(draft: Draft, given: Any) -> Prior:

@@ -1,15 +1,22 @@
 """Studies that are either unbiased or in one of several clusters of bias."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from jarbes_py.conditionals import (
+    draw_classes,
+    draw_effects,
+    mixture_log_density,
+    normal_log_density,
+)
 from jarbes_py.models.parts.bias import Bias
 from jarbes_py.models.parts.clusters import process_start, ranked_clusters
 from jarbes_py.models.parts.draft import Draft, Start
-from jarbes_py.models.parts.regression import tidy
-from jarbes_py.spec import Draws, Parameter, Role
+from jarbes_py.models.parts.regression import Regression, tidy
+from jarbes_py.spec import Definition, Draws, Parameter, Role
 from jarbes_py.studies.covariates import design
 
 
@@ -17,6 +24,8 @@ from jarbes_py.studies.covariates import design
 class BiasClusters:
     """Class 0 is unbiased. Then come K clusters for each side, left first."""
 
+    draft: Draft
+    regression: Regression
     sides: tuple[str, ...]  # The suffixes of each side's nodes.
     size: int  # K
     allowed: np.ndarray  # By study and class: 0 where an anchor rules it out.
@@ -25,7 +34,11 @@ class BiasClusters:
 
     @property
     def monitors(self) -> tuple[str, ...]:
-        return (*(f"{node}{side}" for node in "wbg" for side in self.sides), "is_left")
+        return (
+            *(f"{node}{side}" for node in "wbg" for side in self.sides),
+            "is_left",
+            "sigma_bias",
+        )
 
     def biases(self, draws: Draws) -> np.ndarray:
         """Each class's mean bias, shaped (draw, class)."""
@@ -47,11 +60,36 @@ class BiasClusters:
         shares = np.concatenate([1 - p[..., None], p[..., None] * within[:, None]], axis=-1)
         return shares * self.allowed
 
-    def labels(self, classes: np.ndarray) -> Draws:
-        """The textbook script's labels for these classes."""
-        cluster = (classes - 1) % self.size + 1
-        labels = {"I": classes > 0, "is_left": classes <= self.size}
-        return labels | {f"g{side}": cluster for side in self.sides}
+    def spreads(self, draws: Draws) -> np.ndarray:
+        """The variance of the bias within each class, where it varies."""
+        if "sigma_bias" not in draws:
+            return np.zeros((len(draws["p_bias"]), 1))
+        return np.pad(draws["sigma_bias"] ** 2, ((0, 0), (1, 0)))
+
+    def log_densities(self, draws: Draws) -> np.ndarray:
+        gap = (self.draft.y - self.regression.means(draws))[..., None] - self.biases(draws)[:, None]
+        between = draws["tau"][:, None] ** 2 + self.spreads(draws)
+        return normal_log_density(gap, self.draft.se[:, None] ** 2 + between[:, None])
+
+    def log_likelihood(self, draws: Draws) -> np.ndarray:
+        return mixture_log_density(self.weights(draws), self.log_densities(draws))
+
+    def redraw(self, draws: Draws, rng: np.random.Generator) -> Draws:
+        y, noise, tau = self.draft.y, self.draft.se**2, draws["tau"]
+        classes = draw_classes(self.weights(draws), self.log_densities(draws), rng)
+        biases = self.biases(draws)
+        shift = np.take_along_axis(biases, classes, axis=1)
+        spread = np.take_along_axis(np.broadcast_to(self.spreads(draws), biases.shape), classes, 1)
+        means = self.regression.means(draws)
+        theta = draw_effects(y - shift, noise + spread, means, tau[:, None] ** 2, rng)
+        return {
+            "I": classes > 0,
+            "is_left": classes <= self.size,
+            **{f"g{side}": (classes - 1) % self.size + 1 for side in self.sides},
+            "theta": theta,
+            "theta_bias": draw_effects(y, noise, theta + shift, spread, rng),
+            "mu_new": rng.normal(draws[self.regression.pooled], tau),
+        }
 
     def derive(self, draws: Draws, rng: np.random.Generator) -> Draws:
         first, last = (np.where(self.pinned, 1, draws[f"g{self.sides[i]}"]) for i in (0, -1))
@@ -63,8 +101,20 @@ class BiasClusters:
         classes = (draws["I"] * first).astype(int)
         return counts | ranked_clusters(classes, self.biases(draws)[:, 1:])
 
-    def start(self, draft: Draft, rng: np.random.Generator) -> Start:
-        n = len(self.pinned)
+    def finish(self, start: Callable[[np.random.Generator], Start], *citations: str) -> Definition:
+        """The model's definition, given the starts of all but the clusters."""
+        return self.draft.finish(
+            lambda rng: start(rng) | self._start(rng),
+            citations,
+            monitors=self.monitors,
+            redraw=self.redraw,
+            derive=self.derive,
+            log_likelihood=self.log_likelihood,
+            terms=self.allowed.shape[1],
+        )
+
+    def _start(self, rng: np.random.Generator) -> Start:
+        draft, n = self.draft, len(self.pinned)
         values: Start = {"rho": rng.uniform(0.3, 0.7)}
         values["is_left"] = np.ma.array(draft.y < np.median(draft.y), int, mask=self.pinned)
         if self.risk_design is not None:
@@ -75,10 +125,10 @@ class BiasClusters:
 
 
 def add_bias_clusters(
-    draft: Draft, bias: Bias, size: int, by_rule: bool, bias_formula: Any = None
+    draft: Draft, regression: Regression, bias: Bias, by_rule: bool, bias_formula: Any
 ) -> BiasClusters:
     """`by_rule` says that a rule chose the anchors, so that each biased one has a known side."""
-    two_sided = bias.direction == "both"
+    size, two_sided = draft.data["K"], bias.direction == "both"
     sides = ("_left", "_right") if two_sided else ("",)
     pins = bias.biased_anchors[:1]
     if two_sided:
@@ -93,7 +143,9 @@ def add_bias_clusters(
     if pins:
         draft.data["is_left"] = is_left
     draft.context |= {"sides": sides, "pins": bool(pins)}
-    return BiasClusters(sides, size, allowed, pinned, _add_risk(draft, bias_formula))
+    return BiasClusters(
+        draft, regression, sides, size, allowed, pinned, _add_risk(draft, bias_formula)
+    )
 
 
 def _add_risk(draft: Draft, formula: Any) -> np.ndarray | None:

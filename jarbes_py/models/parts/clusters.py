@@ -4,6 +4,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
 from jarbes_py.errors import InputError
 from jarbes_py.models.parts.draft import Draft, Start
@@ -13,7 +14,7 @@ from jarbes_py.spec import Draws, Parameter, Role
 MOST_CLUSTERS = 100
 
 
-def add_process(draft: Draft, prior_alpha: Any, truncation: Any) -> int:
+def add_process(draft: Draft, prior_alpha: Any, truncation: Any, dims: tuple[str, ...] = ()) -> int:
     """Give a draft alpha and the clusters' parameters. Returns the truncation K."""
     share = draft.priors.get("p_bias")
     expected = len(draft.y) * (share.a / (share.a + share.b) if isinstance(share, Beta) else 1)
@@ -31,7 +32,7 @@ def add_process(draft: Draft, prior_alpha: Any, truncation: Any) -> int:
     draft.described["facts"] = {"K": int(truncation)}
     draft.assumptions.append(f"The {of_what} form at most K = {truncation} clusters.")
     draft.parameters += [
-        Parameter("alpha", Role.OTHER, "Concentration of the Dirichlet process"),
+        Parameter("alpha", Role.OTHER, "Concentration of the Dirichlet process", dims),
         Parameter("K_hat", Role.OTHER, f"Number of clusters of {of_what}"),
         Parameter("cluster", Role.CLUSTER, "Rank of the study's cluster", ("study",)),
     ]
@@ -43,6 +44,57 @@ def process_start(draft: Draft, rng: np.random.Generator, side: str = "") -> Sta
         "alpha": draft.priors["alpha"].quantile(rng.uniform(0.3, 0.7)),
         f"stick{side}": rng.uniform(0.3, 0.7, draft.data["K"] - 1),
     }
+
+
+def hung_start(draft: Draft, name: str, atoms: np.ndarray, centre: Any, sd: Any) -> Start:
+    """These atoms, from a base distribution N(centre, sd^2), as each script samples them."""
+    u = (atoms - centre) / sd if sd > 0 else np.zeros(len(atoms))
+    u = np.clip(u, -5, 5)
+    own = atoms[1 : 1 + draft.context.get("centred", 0)] / draft.unit
+    return {
+        name: atoms,
+        f"{name}_first": centre + sd * u[0],
+        f"{name}_rank": ndtr(u),
+        f"{name}_own": own,
+    }
+
+
+def covering_points(y: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """The fewest points that put one within `reach` of every study, the most used first."""
+    points: list[float] = []
+    for row in np.argsort(y + reach):
+        if not points or points[-1] < y[row] - reach[row]:
+            points.append(y[row] + reach[row])
+    nearest = abs(y[:, None] - points).argmin(axis=1)
+    return np.array(points)[np.argsort(-np.bincount(nearest, minlength=len(points)), kind="stable")]
+
+
+def plan_sharp_clusters(draft: Draft, base_sd: str) -> np.ndarray:
+    """Choose the fast script for clusters with no spread of their own. Returns atoms to start at.
+
+    Precise studies that disagree need many clusters. Their densities then underflow when summed,
+    so the labels stay in the script.
+    """
+    size = draft.data["K"]
+    points = covering_points(draft.y, 2 * draft.se)
+    free = not draft.priors[base_sd].is_zero
+    draft.context["summable"] = free and len(covering_points(draft.y, 5 * draft.se)) <= size // 2
+    # Which atoms are in use varies, so more are sampled directly than the data need.
+    draft.context["centred"] = min(2 * (len(points) - 1), size - 1)
+    if len(points) > size:
+        points = covering_points(draft.y, 5 * draft.se)
+    return points if len(points) <= size else np.quantile(draft.y, np.linspace(0, 1, size))
+
+
+def atoms_start(draft: Draft, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """K atoms: near the given points, and then near studies picked at random."""
+    rows = rng.integers(len(draft.y), size=draft.data["K"] - len(points))
+    near = points + rng.normal(0, draft.se.min() / 4, len(points))
+    return np.concatenate([near, rng.normal(draft.y[rows], draft.se[rows])])
+
+
+def nearest_atoms(draft: Draft, atoms: np.ndarray) -> np.ndarray:
+    return 1 + abs(draft.y[:, None] - atoms).argmin(axis=1)
 
 
 def ranked_clusters(classes: np.ndarray, locations: np.ndarray) -> Draws:

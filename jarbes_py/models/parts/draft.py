@@ -160,6 +160,7 @@ class Draft:
             if prior is None or np.min(value) <= 0:
                 continue
             result |= {f"{name}_signed": value, f"{name}_log": np.log(value)}
+            result[f"{name}_fraction"] = value / (value + self.unit)
             result[f"{name}_gamma"] = value**-2.0
             if isinstance(prior, priors.Beta):
                 result[f"{name}_logit"] = np.log(value / (1 - value))

@@ -5,6 +5,7 @@ import numpy as np
 from jarbes_py.models.parts.draft import Draft
 from jarbes_py.spec import Parameter, Role
 
+MU = Parameter("mu", Role.POOLED, "Pooled effect", is_effect=True, headline=True)
 TAU = Parameter("tau", Role.HETEROGENEITY, "Between-study SD", headline=True)
 MU_NEW = Parameter("mu_new", Role.PREDICTION, "True effect in a new study", is_effect=True)
 THETA = Parameter("theta", Role.STUDY_EFFECT, "True effect of a study", ("study",), is_effect=True)

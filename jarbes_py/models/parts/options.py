@@ -9,6 +9,7 @@ AnyPrior = Prior | str | None
 AnyFormula = str | Sequence[str] | None
 
 Formula = Annotated[AnyFormula, "Covariates of the mean, such as '~ log(n) * design'."]
+BiasFormula = Annotated[AnyFormula, "Covariates of the chance of bias, such as '~ blinding'."]
 Unit = Annotated[
     float | None,
     "The scale u of the default priors. By default a power of ten that suits the data.",
@@ -34,3 +35,10 @@ PriorAlpha = Annotated[
     AnyPrior, "Prior for the concentration. Default: uniform from 0.5 to a bound that grows with N."
 ]
 Truncation = Annotated[int | None, "The most clusters. Default: 1 + 5 times alpha's upper bound."]
+PriorMuBase = Annotated[
+    AnyPrior, "Prior for the base distribution's mean. Default: Normal(0, 1e6 u)."
+]
+PriorTauBase = Annotated[
+    AnyPrior, "Prior for the base distribution's SD. Default: HalfCauchy(0.5 u)."
+]
+PriorSigma = Annotated[AnyPrior, "Prior for the SD within a cluster. Default: HalfCauchy(0.5 u)."]

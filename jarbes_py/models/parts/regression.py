@@ -7,6 +7,7 @@ import numpy as np
 
 from jarbes_py.errors import InputError
 from jarbes_py.models.parts.draft import Draft, Start
+from jarbes_py.models.parts.effects import MU
 from jarbes_py.priors import Normal, Prior
 from jarbes_py.spec import Draws, Parameter, Role
 from jarbes_py.studies import Studies
@@ -67,9 +68,14 @@ class Regression:
         }
 
 
-def add_regression(draft: Draft, formula: Any, prior_mu: Any, prior_gamma: Any) -> Regression:
-    """Give a draft its mean: the parameters, their priors and the data."""
-    draft.location("mu", prior_mu)
+def add_regression(
+    draft: Draft, formula: Any, prior_mu: Any, prior_gamma: Any, suffix: str = ""
+) -> Regression:
+    """Give a draft its mean: the parameters, their priors and the data.
+
+    `suffix` ends the names of the priors, where they are those of a base distribution.
+    """
+    draft.location(f"mu{suffix}", prior_mu)
     found = None if formula is None else design(draft.studies.table, formula)
     if not (found and found.names):
         if prior_gamma is not None:
@@ -85,7 +91,7 @@ def add_regression(draft: Draft, formula: Any, prior_mu: Any, prior_gamma: Any) 
 
     stretch, rotation, slope_prior = np.ones(len(centre)), np.eye(len(centre)), Normal(0, 1e6)
     if found:
-        draft.location("gamma", prior_gamma)
+        draft.location(f"gamma{suffix}", prior_gamma)
         if prior_gamma is None:
             stretch = tidy(draft.unit / centred.std(axis=0), 3)
             triangle = np.linalg.qr(centred * stretch, mode="r") / np.sqrt(len(centred))
@@ -93,7 +99,7 @@ def add_regression(draft: Draft, formula: Any, prior_mu: Any, prior_gamma: Any) 
         draft.data |= {"X": centred * stretch, "Z": centred @ rotation, "rotation": rotation}
         draft.coords["covariate"] = found.names
         draft.described["design"] = found
-    draft.parameters += _WITH_COVARIATES if found else [_MU]
+    draft.parameters += _WITH_COVARIATES if found else [MU]
     regression = Regression(
         names=found.names if found else (),
         centre=centre,
@@ -109,7 +115,6 @@ def add_regression(draft: Draft, formula: Any, prior_mu: Any, prior_gamma: Any) 
     return regression
 
 
-_MU = Parameter("mu", Role.POOLED, "Pooled effect", is_effect=True, headline=True)
 _WITH_COVARIATES = [
     Parameter("mu", Role.INTERCEPT, "Intercept", is_effect=True),
     Parameter("gamma", Role.COEFFICIENT, "Coefficient", ("covariate",), headline=True),

@@ -1,0 +1,27 @@
+"""`jarbes simulate`"""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from jarbes_py import simulation
+from jarbes_py.calls.arguments import MODEL, declared
+from jarbes_py.cli.building import single
+from jarbes_py.studies import to_csv
+
+
+def simulate(
+    biased: Annotated[float, typer.Option(help="The share of studies that are biased.")] = 0.3,
+    sample_sizes: Annotated[
+        list[int] | None, typer.Option("--sample-size", help="A size to draw from. Repeatable.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Print simulated studies as CSV, some with a mild, large or extreme bias."""
+    table = simulation.simulate(biased=biased, sample_sizes=sample_sizes, **options)
+    print(to_csv(table, index=False), end="")
+
+
+def command(arguments: Sequence[str]) -> typer.Typer:
+    return single(simulate, declared(simulation.simulate, MODEL))

@@ -1,0 +1,167 @@
+"""Simulation-based calibration: a truth drawn from the prior has a uniform rank in the posterior.
+
+The simulators here are written from the equations, and share no code with the models.
+"""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import jarbes_py as jb
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning"),
+]
+N, K, REPLICATES, KEPT = 8, 3, 200, 19
+SE, X = np.linspace(0.3, 0.9, N), np.array([3, 0, 1, 4, 2, 5, 1, 3.0])
+MEAN = {"prior_mu": jb.Normal(0, 1), "prior_tau": jb.HalfNormal(0.5), "unit": 1}
+BIAS = MEAN | {"anchors": {"0": False, "1": True}, "prior_p_bias": jb.Beta(2, 3)}
+PROCESS = {"K": K, "prior_alpha": jb.Uniform(0.5, 2)}
+SLOPE = {"formula": "~ x", "prior_gamma": jb.Normal(0, 0.3)}
+
+
+def normal_effects(rng, slope=False):
+    truth = {"mu": rng.normal(), "tau": abs(rng.normal(0, 0.5))}
+    if slope:
+        truth["gamma"] = rng.normal(0, 0.3, 1)
+    truth["theta"] = rng.normal(truth["mu"] + truth.get("gamma", 0) * X, truth["tau"], N)
+    return truth
+
+
+def labels(rng, truth):
+    """The two known labels are observations of p_bias."""
+    truth["p_bias"] = rng.beta(2 + 1, 3 + 1)
+    return np.r_[0, 1, rng.random(N - 2) < truth["p_bias"]]
+
+
+def weights(rng, alpha):
+    q = np.r_[rng.beta(1, alpha, K - 1), 1]
+    return q * np.r_[1, np.cumprod(1 - q[:-1])]
+
+
+def clusters(rng, truth):
+    truth["alpha"] = rng.uniform(0.5, 2)
+    found = rng.choice(K, N, p=weights(rng, truth["alpha"]))
+    found[1] = 0
+    return found
+
+
+def metarandom(rng):
+    truth = normal_effects(rng, slope=True)
+    return truth, truth["theta"]
+
+
+def bcmeta(rng):
+    truth = normal_effects(rng, slope=True) | {"B": rng.uniform(0, 3)}
+    biased = labels(rng, truth)
+    sd = truth["tau"] / np.sqrt(np.where(biased, rng.beta(0.5, 1, N), 1))
+    truth["theta"] = rng.normal(truth["mu"] + truth["gamma"] * X, sd)
+    truth["theta_bias"] = truth["theta"] + biased * rng.normal(truth["B"], sd)
+    return truth, truth["theta_bias"]
+
+
+def bcmixmeta(rng):
+    truth = normal_effects(rng, slope=True)
+    truth |= {"B": rng.uniform(0, 3), "tau_beta": abs(rng.normal())}
+    atoms = rng.normal(truth["B"], truth["tau_beta"], K)
+    truth["theta_bias"] = truth["theta"] + labels(rng, truth) * atoms[clusters(rng, truth)]
+    return truth, truth["theta_bias"]
+
+
+def two_sided(rng):
+    truth = normal_effects(rng) | {"B_left": rng.uniform(-3, 0), "B_right": rng.uniform(0, 3)}
+    truth |= {"tau_beta": abs(rng.normal()), "alpha": rng.uniform(0.5, 2), "rho": rng.random()}
+    while True:  # Keep the draws that give the known labels.
+        truth |= {"p_bias": rng.beta(2, 3), "gamma_bias": rng.normal(0, 2.5, 1) / X.std(ddof=1)}
+        odds = (
+            truth["p_bias"] / (1 - truth["p_bias"]) * np.exp(truth["gamma_bias"] * (X - X.mean()))
+        )
+        biased = rng.random(N) < odds / (1 + odds)
+        if biased[1] and not biased[0]:
+            break
+    left, right = (
+        rng.choice(rng.normal(mean, truth["tau_beta"], K), N, p=weights(rng, truth["alpha"]))
+        for mean in (truth["B_left"], truth["B_right"])
+    )
+    bias = np.where(rng.random(N) < truth["rho"], left, right)
+    truth["theta_bias"] = truth["theta"] + biased * bias
+    return truth, truth["theta_bias"]
+
+
+def bcbnp(rng):
+    truth = normal_effects(rng, slope=True)
+    found = clusters(rng, truth)
+    bias = rng.normal(rng.normal(1, 1.5, K)[found], rng.gamma(3, 1 / 1.5, K)[found] ** -0.5)
+    truth["theta_bias"] = truth["theta"] + labels(rng, truth) * bias
+    return truth, truth["theta_bias"]
+
+
+ALL_CLUSTERS = BIAS | PROCESS | {"prior_tau_beta": jb.HalfNormal(1)}
+SETTINGS = {
+    metarandom: (jb.metarandom, MEAN | SLOPE),
+    bcmeta: (jb.bcmeta, BIAS | SLOPE | {"prior_B": jb.Uniform(0, 3)}),
+    bcmixmeta: (jb.bcmixmeta, ALL_CLUSTERS | SLOPE | {"prior_B": jb.Uniform(0, 3)}),
+    two_sided: (
+        jb.bcmixmeta,
+        ALL_CLUSTERS | {"prior_B": jb.Uniform(-3, 3), "direction": "both", "bias_formula": "~ x"},
+    ),
+    bcbnp: (
+        jb.bcbnp,
+        BIAS | PROCESS | SLOPE | {"prior_b": "Normal(1, 1.5)", "g_0": 3, "g_1": 1.5},
+    ),
+}
+
+
+def uniformity(simulator, model, options, replicates):
+    """For each quantity, the p-value of its ranks, and of their distance from the middle."""
+    rng = np.random.default_rng(1)
+    ranks = []
+    for replicate in range(replicates):
+        truth, effects = simulator(rng)
+        table = pd.DataFrame({"study": list("01234567"), "TE": rng.normal(effects, SE), "seTE": SE})
+        fit = model(
+            table.assign(x=X),
+            seed=replicate,
+            nr_chains=1,
+            nr_burnin=100,
+            nr_iterations=100 + 50 * KEPT,
+            nr_thin=50,
+            **options,
+        )
+        row = {}
+        for name, value in truth.items():
+            below = np.ravel((fit.draws[name][0] < value).sum(axis=0))
+            row |= {f"{name}[{index}]": rank for index, rank in enumerate(below[:3])}
+        ranks.append(row)
+    spread = (pd.DataFrame(ranks) + rng.random((replicates, 1))) / (KEPT + 1)
+    both = pd.concat([spread, abs(2 * spread - 1).add_suffix(" folded")], axis=1)
+    return both.apply(lambda column: stats.kstest(column, "uniform").pvalue)
+
+
+@pytest.mark.parametrize("simulator", SETTINGS, ids=lambda simulator: simulator.__name__)
+def test_ranks_are_uniform(simulator):
+    p = uniformity(simulator, *SETTINGS[simulator], REPLICATES)
+    assert p.min() > 0.01 / len(p), p.sort_values().head()
+
+
+def test_a_wrong_prior_is_noticed():
+    wrong = MEAN | SLOPE | {"prior_tau": jb.HalfNormal(1.5)}
+    p = uniformity(metarandom, jb.metarandom, wrong, REPLICATES)
+    assert p.min() < 0.01 / len(p)
+
+
+def test_dpmetareg_recovers_two_regression_lines():
+    rng = np.random.default_rng(1)
+    x, second = rng.uniform(0, 100, 40), np.arange(40) < 12
+    theta = np.where(second, 4 - 0.01 * x, 0.02 * x)
+    table = pd.DataFrame({"TE": rng.normal(theta, 0.15), "seTE": 0.15, "x": x})
+    fit = jb.dpmetareg(table, formula="~ x", K=5, seed=1, nr_iterations=2500)
+    summary = fit.summary(level=0.99)
+    for name, value in {"gamma[x]": 0.7 * 0.02 - 0.3 * 0.01, "mu": 0.3 * 4}.items():
+        assert summary.loc[name, "lower"] < value < summary.loc[name, "upper"]
+    # Pooling within lines must beat the raw effects, whose error is 0.15.
+    assert np.sqrt(np.mean((fit.studies()["theta"] - theta) ** 2)) < 0.1
+    together = fit.coclustering().to_numpy()
+    assert together[np.ix_(second, ~second)].mean() < 0.05 < together[np.ix_(second, second)].mean()

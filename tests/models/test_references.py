@@ -1,0 +1,120 @@
+"""Agreement with long independent runs, with R's jarbes, and with the paper."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from support import MANY, assert_matches, assert_mean, reference
+
+import jarbes_py as jb
+
+CORE = reference("core")["cases"]
+FROM_R = [
+    case for case in reference("r_jarbes")["cases"] if case["model"] not in ("metarisk", "hmr")
+]
+INFORMATIVE = {
+    "stemcells": {"a_0": 1.51, "a_1": 1.17, "B_lower": 0, "B_upper": 15},
+    "covid_hypertension": {"a_0": 8.6, "a_1": 1.97, "B_lower": 0, "B_upper": 15},
+}
+
+
+@cache
+def fitted(model, path, **arguments):
+    return getattr(jb, model)(path, seed=1, **dict(sorted(arguments.items())))
+
+
+def name_of(case):
+    return "-".join([case["model"], case["data"], *map(str, case["arguments"].values())])
+
+
+@pytest.mark.parametrize("case", CORE, ids=name_of)
+def test_core_models_agree_with_long_runs(case, shared):
+    fit = fitted(case["model"], shared / "data" / case["data"], **case["arguments"])
+    assert fit.converged
+    assert fit.spec.unit == case["unit"]
+    assert_matches(fit, case["parameters"])
+    if "anchors" in case:
+        assert fit.spec.direction == case["direction"]
+        expected = {label: word == "biased" for word, label in case["anchors"].items() if label}
+        assert fit.spec.anchors == expected
+        for row, (label, p) in enumerate(case["p_biased"].items()):
+            assert fit.studies().index[row] == label
+            # The reference has three decimals, and the error of its own run.
+            error = np.sqrt(p * (1 - p) / case["ess"]) + 0.0003
+            assert_mean(fit.draws["I"][..., row], p, error, MANY, label)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", FROM_R, ids=name_of)
+def test_models_of_effects_agree_with_r(case, shared):
+    fit = fitted(case["model"], shared / "data" / case["data"], **case["arguments"])
+    assert fit.converged
+    assert_matches(fit, case["parameters"])
+
+
+@pytest.mark.parametrize("data", INFORMATIVE)
+@pytest.mark.parametrize("setting", ["metarandom", "bcmeta", "bcmixmeta", "bcmixmeta_informative"])
+def test_the_figures_of_verde_and_rosner_section_4(data, setting, shared):
+    model, _, informative = setting.partition("_")
+    arguments = {} if model == "metarandom" else {"anchors": "extremes"}
+    arguments |= INFORMATIVE[data] if informative else {}
+    fit = fitted(model, shared / "data" / f"{data}.csv", **arguments)
+    printed = reference("paper")[data][setting]
+    mean, lower, upper = printed.get("OR") or printed["mu"]
+    draws = np.exp(fit.draws["mu"]) if "OR" in printed else fit.draws["mu"]
+    # The paper's own chains were worth a few hundred draws.
+    paper_ess = 200
+    assert_mean(draws, mean, draws.std() / np.sqrt(paper_ess))
+    for limit, tail in ((lower, 0.025), (upper, 0.975)):
+        assert_mean(draws < limit, tail, np.sqrt(0.025 * 0.975 / paper_ess))
+    for label, p in printed.get("p_biased", {}).items():
+        row = fit.spec.labels("study").index(label)
+        assert_mean(fit.draws["I"][..., row], p, np.sqrt(p * (1 - p) / paper_ess))
+
+
+def quadrature(y, se, x, prior):
+    """The posterior means of the coefficients, of tau and of theta, under flat priors on them."""
+    taus = prior.quantile((np.arange(20_000) + 0.5) / 20_000)
+    w = 1 / (se**2 + taus[:, None] ** 2)
+    information = np.einsum("ti,ij,ik->tjk", w, x, x)
+    beta = np.linalg.solve(information, ((w * y) @ x)[..., None])[..., 0]
+    gap = y - beta @ x.T
+    log_p = 0.5 * (np.log(w).sum(1) - np.linalg.slogdet(information)[1] - (w * gap**2).sum(1))
+    p = np.exp(log_p - log_p.max())
+    p /= p.sum()
+    return p @ beta, p @ taus, p @ (y - se**2 * w * gap)
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [
+        jb.HalfCauchy(0.5),
+        jb.HalfT(0.2, 4),
+        jb.HalfNormal(0.3),
+        jb.Uniform(0.1, 0.5),
+        jb.LogNormal(-1, 0.4),
+        jb.DuMouchel(0.2),
+        jb.GammaPrecision(3, 0.4),
+        jb.Fixed(0.3),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("style", ["fast", "textbook"])
+def test_metarandom_agrees_with_quadrature(prior, style):
+    bcg = jb.load_dataset("bcg")
+    x = np.column_stack([np.ones(len(bcg)), bcg["latitude"], bcg["year"]])
+    beta, tau, theta = quadrature(bcg["TE"].to_numpy(), bcg["seTE"].to_numpy(), x, prior)
+    fit = jb.metarandom(bcg, formula="~ latitude + year", prior_tau=prior, style=style, seed=1)
+    assert_mean(fit.draws["mu"], beta[0])
+    assert_mean(fit.draws["tau"], tau, error=1e-6)
+    for column in range(2):
+        assert_mean(fit.draws["gamma"][..., column], beta[1 + column])
+    for row in range(len(bcg)):
+        assert_mean(fit.draws["theta"][..., row], theta[row], sigmas=MANY)
+
+
+def test_the_common_effect_model_gives_the_weighted_mean():
+    bcg = jb.load_dataset("bcg")
+    fit = jb.metarandom(bcg, prior_tau=jb.Fixed(0), seed=1)
+    assert_mean(fit.draws["mu"], np.average(bcg["TE"], weights=bcg["seTE"] ** -2))
+    assert np.array_equal(fit.draws["theta"][..., 0], fit.draws["mu"])
