@@ -1,10 +1,12 @@
 """Run chains of a BUGS script in JAGS. Nothing else touches pyjags."""
 
+import re
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,12 @@ from jarbes_py.errors import SamplerError
 
 _STEP_SECONDS = 0.1  # Between looks at Ctrl-C and updates of the progress bar.
 _COMPILING = threading.Lock()
+
+# JAGS's generators for the beta, gamma, t, binomial and Poisson keep their state in globals, so
+# two threads that use them get wrong draws. Scripts that may use one take turns.
+_ONE_AT_A_TIME = threading.Lock()
+_SAFE_SAMPLERS = re.compile(r"Slicer|Finite|ConjugateM?Normal|MNormalMetropolis")
+_SAFE_TO_DRAW = {"dnorm", "dmnorm", "dlnorm", "dunif", "dlogis", "dexp", "dbern", "dcat"}
 
 
 class JagsFailure(SamplerError):
@@ -70,6 +78,17 @@ def version() -> str:
     return ".".join(map(str, pyjags.version()))
 
 
+def _is_thread_safe(script: str, samplers: dict[str, str], unknowns: dict[str, Any]) -> bool:
+    # An unknown with no sampler is drawn straight from its distribution.
+    sampled = Counter(node.partition("[")[0] for node in samplers)
+    code = re.sub(r"#.*", "", script)
+    for name, family in re.findall(r"([\w.]+)\s*(?:\[[^~\n]*\])?\s*~\s*(\w+)\s*\(", code):
+        is_drawn = name in unknowns and np.ma.count(unknowns[name]) > sampled[name]
+        if is_drawn and family not in _SAFE_TO_DRAW:
+            return False
+    return all(map(_SAFE_SAMPLERS.search, set(samplers.values())))
+
+
 class Chains:
     """One JAGS model for each chain, so that draws do not depend on the number of threads."""
 
@@ -83,13 +102,16 @@ class Chains:
     ) -> None:
         import pyjags
 
-        self._cores = cores
         self._advance = advance
         with _standard_samplers(), _translated_errors():
-            self._consoles = [
-                pyjags.Model(script, data, start, chains=1, adapt=0, progress_bar=False).console
+            models = [
+                pyjags.Model(script, data, start, chains=1, adapt=0, progress_bar=False)
                 for start in starts
             ]
+        self._consoles = [model.console for model in models]
+        safe = _is_thread_safe(script, self.samplers(), models[0].parameters[0])
+        self._cores = cores if safe else 1
+        self._turn = nullcontext() if safe else _ONE_AT_A_TIME
 
     def samplers(self) -> dict[str, str]:
         """The method that JAGS chose for each node."""
@@ -106,8 +128,9 @@ class Chains:
         def run(console: Any) -> None:
             done, step = 0, 1
             while done < iterations and not stop.is_set():
-                began = time.perf_counter()
-                console.update(step)
+                with self._turn:
+                    began = time.perf_counter()
+                    console.update(step)
                 self._advance(step)
                 done += step
                 affordable = int(step * _STEP_SECONDS / (time.perf_counter() - began + 1e-9))

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Annotated, Any, get_type_hints
 
 from jarbes_py.calls.r_arguments import accepted_by
-from jarbes_py.models import model_function
+from jarbes_py.models import form_of, model_function
 from jarbes_py.sampling import Settings
 
 INPUT, MODEL, SAMPLING, FROM_R = "Input", "Model", "Sampling", "R's arguments"
@@ -56,5 +56,8 @@ def arguments_of(model: str) -> dict[str, Argument]:
         Argument(r.name, r.type | None, None, r.meaning(targets), FROM_R)
         for r, targets in accepted_by({argument.name for argument in own})
     ]
+    if form_of(model) == "counts":
+        text = "If False, the first four columns are yc, nc, yt and nt, whatever their headers."
+        from_r.append(Argument("two_by_two", bool, None, text, FROM_R))
     everything = [*declared(Reading, INPUT), *own, *declared(Settings, SAMPLING), *from_r]
     return {argument.name: argument for argument in everything}

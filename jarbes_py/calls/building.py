@@ -15,7 +15,7 @@ from jarbes_py.models import define, form_of, model_function
 from jarbes_py.priors import Prior
 from jarbes_py.results import Fit, Model
 from jarbes_py.sampling import Settings
-from jarbes_py.studies import Source, load_studies
+from jarbes_py.studies import Source, load_studies, read_table
 
 
 def build_model(name: str, data: Source, **given: Any) -> Model:
@@ -32,6 +32,8 @@ def build_model(name: str, data: Source, **given: Any) -> Model:
         if value is not None and not (isinstance(value, str) and value == argument.default):
             groups[argument.group][key] = value
     settings = Settings(**groups[SAMPLING])
+    if not groups[FROM_R].pop("two_by_two", True):
+        groups[INPUT]["columns"] = _first_four_columns(data, groups[INPUT])
     studies = load_studies(data, form=form_of(name), **groups[INPUT])
 
     def default_priors(options: dict[str, Any]) -> Mapping[str, Prior]:
@@ -40,6 +42,14 @@ def build_model(name: str, data: Source, **given: Any) -> Model:
 
     options = translate(groups[FROM_R], groups[MODEL], arguments.keys(), default_priors)
     return Model(define(name, studies, options), settings)
+
+
+def _first_four_columns(data: Source, reading: dict[str, Any]) -> dict[str, str]:
+    if "columns" in reading:
+        raise InputError("two_by_two=False and columns= both choose the columns. Give only one.")
+    table = read_table(data, sheet=reading.get("sheet"), encoding=reading.get("encoding"))
+    roles = ("events_control", "n_control", "events_treat", "n_treat")
+    return dict(zip(roles, table.columns, strict=False))
 
 
 def _unknown(model: str, key: str) -> str:

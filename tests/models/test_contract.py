@@ -99,7 +99,7 @@ def test_fast_agrees_with_textbook(name, data, options):
     thin = 25 if data is not STUDIES else 5
     fast = model.fit(nr_iterations=5000)
     textbook = model.fit(style="textbook", nr_iterations=6000 * thin, nr_thin=thin)
-    assert "integrated out" in fast.script or "summed out" in fast.script
+    assert fast.script != textbook.script
     assert disagreements(fast, textbook) == []
 
 

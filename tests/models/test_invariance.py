@@ -79,11 +79,13 @@ def test_extreme_units_give_the_same_answer(unit):
 
 
 @short_chains
-@pytest.mark.parametrize("model", CORE)
-def test_a_seed_gives_the_same_draws_on_any_number_of_cores(model):
-    one, two = (model(STUDIES, seed=5, cores=cores, nr_iterations=200) for cores in (1, 2))
-    assert one.idata.identical(two.idata)
-    assert len(np.unique(one.draws["mu"][:, 0])) == 4
+@pytest.mark.parametrize("style", ["fast", "textbook"])
+@pytest.mark.parametrize("case", CASES)
+def test_a_seed_gives_the_same_draws_on_any_number_of_cores(case, style):
+    model = model_of(case, style=style, seed=5, nr_iterations=200, nr_adapt=50)
+    one, two = model.fit(cores=1), model.fit(cores=2)
+    assert all(np.array_equal(one.draws[name], two.draws[name]) for name in one.draws)
+    assert len({chain.tobytes() for chain in one.draws[one.spec.parameters[0].name]}) == 4
 
 
 @short_chains

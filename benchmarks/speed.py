@@ -1,0 +1,98 @@
+"""Effective draws per CPU second, for the whole call: python benchmarks/speed.py [PART ...]
+
+The parts are `yardstick` and `r`. Run it on an idle machine.
+"""
+
+import json
+import sys
+from statistics import geometric_mean
+
+import pandas as pd
+from arviz_stats.base import array_stats
+from timing import SHARED, header, real_table, row, timed, yardstick
+
+import jarbes_py as jb
+from jarbes_py.summary.convergence import scalars
+
+SEEDS = (1, 2, 3)
+HEADLINE = ("mu", "tau", "p_bias", "B")
+# What an iteration of the yardstick's bcmixmeta took on the machine that measured R.
+R_MACHINE_SECONDS = 175e-6
+
+
+def tables() -> dict[str, dict[str, pd.DataFrame]]:
+    """The scripts were developed on the first group, and never tuned to the second."""
+    acupuncture = {"TE": "hedges_g", "seTE": "std_err"}
+    return {
+        "development": {
+            "stem cells": real_table("stemcells.csv"),
+            "COVID, hypertension": real_table("covid_hypertension.csv"),
+            "acupuncture": real_table("jarbes/acupuncture.csv", columns=acupuncture),
+            "COPD": real_table("copd.csv"),
+            "ppvcap": real_table("jarbes/ppvcap.csv"),
+        },
+        "held out": {
+            "healing": real_table("jarbes/healing.csv"),
+            "hips": real_table("jarbes/hips.csv", columns={"RR": "Relative_risks_computed"}),
+            "COVID, diabetes": real_table(
+                "jarbes/covid19.csv", "endpoint == 'severity' and `risk.factor` == 'diabetes'"
+            ),
+            "long COVID, renal": real_table(
+                "jarbes/longcovid.csv", "category == 'RENAL DISORDERS'"
+            ),
+            "long COVID, lung": real_table("jarbes/longcovid.csv", "category == 'LUNG DISORDERS'"),
+        },
+    }
+
+
+def rate(
+    model: str, data: object, names: tuple[str, ...], **options: object
+) -> tuple[float, float]:
+    """The smallest bulk ESS per CPU second of default fits, and their mean wall time."""
+    sizes = dict.fromkeys(names, 0.0)
+    runs = [timed(getattr(jb, model), data, seed=seed, **options) for seed in SEEDS]
+    for fit, _, _ in runs:
+        for name, _, draws in scalars(fit.spec, fit.draws, fit.spec.parameters):
+            if name in sizes:
+                sizes[name] += float(array_stats.ess(draws))
+    cpu, wall = sum(run.cpu for run in runs), sum(run.wall for run in runs)
+    return min(sizes.values()) / cpu, wall / len(runs)
+
+
+def against_the_yardstick() -> None:
+    for model, draws in (("bcmeta", 75_000), ("bcmixmeta", 25_000)):
+        header(model, "Studies", "Yardstick", "Ours", "Ratio", "Wall s", "Default anchors")
+        for group, members in tables().items():
+            ratios, relative = [], []
+            for name, table in members.items():
+                base = yardstick(model, table, draws)["ess_per_cpu_second"]
+                ours, wall = rate(model, table, HEADLINE, anchors="extremes")
+                default, _ = rate(model, table, HEADLINE)
+                ratios.append(ours / base)
+                relative.append(default / ours)
+                row(name, len(table), base, ours, ratios[-1], wall, relative[-1])
+            means = geometric_mean(ratios), "", geometric_mean(relative)
+            row(f"**Geometric mean, {group}**", "", "", "", *means)
+
+
+def against_r() -> None:
+    run = yardstick("bcmixmeta", real_table("stemcells.csv"), 10_000)
+    faster = R_MACHINE_SECONDS / (run["cpu_seconds"] / (4 * 11_000))
+    print(f"\nThis machine is {faster:.2f} times as fast as the one that measured R.")
+    header("Model", "Data", "R, scaled", "Ours", "Ratio", "Wall s")
+    for case in json.loads((SHARED / "reference" / "r_jarbes.json").read_text())["cases"]:
+        options = dict(case["arguments"])
+        if "data_ipd" in options:
+            file, columns = options["data_ipd"].split(", columns ")
+            options["data_ipd"] = pd.read_csv(SHARED / "data" / file)[columns.split(", ")]
+        data = SHARED / "data" / case["data"]
+        ours, wall = rate(case["model"], data, tuple(case["parameters"]), **options)
+        theirs = case["ess_per_cpu_second"] * faster
+        row(case["model"], data.stem, theirs, ours, ours / theirs, wall)
+
+
+if __name__ == "__main__":
+    jb.metarandom("bcg")  # Imports are not part of a call.
+    parts = {"yardstick": against_the_yardstick, "r": against_r}
+    for part in sys.argv[1:] or parts:
+        parts[part]()
