@@ -49,7 +49,7 @@ def peak_megabytes(code: str) -> float:
 
 
 def real_table(file: str, rows: str | None = None, **reading: Any) -> pd.DataFrame:
-    """A table of the shared folder, signed so that its effect is positive, as the yardstick needs."""
+    """A shared table, signed so that its effect is positive, as the yardstick needs."""
     table = jb.read_studies(SHARED / "data" / file, **reading)
     table = (table.query(rows) if rows else table)[["study", "TE", "seTE"]]
     sign = 1 if jb.bcmeta(table, sample=False).spec.direction == "positive" else -1

@@ -43,7 +43,8 @@ def stub() -> str:
             for a in arguments_of(name).values()
         )
         parts += [
-            f"@overload\ndef {name}(data: Source, *, {options}sample: Literal[True] = True) -> Fit:",
+            f"@overload\ndef {name}(data: Source, *, {options}sample: Literal[True] = True)"
+            " -> Fit:",
             f'    """{inspect.getdoc(model_function(name))}\n"""'.replace("\n", "\n    "),
             f"@overload\ndef {name}(data: Source, *, sample: Literal[False], **options: Any)"
             " -> Model: ...",

@@ -36,8 +36,8 @@ from .priors import Normal as Normal
 from .priors import Uniform as Uniform
 from .results import Fit as Fit
 from .results import Model as Model
-from .results.foreign import read_draws as read_draws
 from .results.loading import load as load
+from .results.loading import read_draws as read_draws
 from .simulation import simulate as simulate
 from .studies import datasets as datasets
 from .studies import effect_sizes as effect_sizes

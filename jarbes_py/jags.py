@@ -46,6 +46,8 @@ def _translated_errors() -> Iterator[None]:
         yield
     except JagsError as error:
         raise JagsFailure(str(error)) from None
+    except ValueError as error:  # pyjags's own checks, such as that of the locale.
+        raise SamplerError(f"JAGS could not be started. {error}") from None
 
 
 @contextmanager
@@ -154,6 +156,9 @@ class Chains:
                 for name in names:
                     console.clearMonitor(name, "trace")
         return {
-            name: np.stack([np.moveaxis(chain.pop(name)[..., 0], -1, 0) for chain in chains])
+            name: np.ma.filled(
+                np.ma.stack([np.moveaxis(chain.pop(name)[..., 0], -1, 0) for chain in chains]),
+                np.nan,
+            )
             for name in names
         }

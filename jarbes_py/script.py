@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 
 from jarbes_py.errors import InputError
 from jarbes_py.resources import folder
@@ -54,26 +55,36 @@ def environment(own_folder: Path | None = None) -> jinja2.Environment:
     return env
 
 
-def render(definition: Definition, template: str, own_folder: Path | None = None) -> str:
+def render(
+    definition: Definition, template: str, own_folder: Path | None = None, **more: Any
+) -> str:
     spec = definition.spec
-    variables = {"spec": spec, "priors": spec.priors, **definition.context}
+    variables = {"spec": spec, "priors": spec.priors, **definition.context, **more}
     return environment(own_folder).get_template(template).render(variables)
 
 
 def bugs_script(definition: Definition, style: str, own_folder: Path | None = None) -> str:
     if style not in STYLES:
         raise InputError(f"style must be 'fast' or 'textbook', not {style!r}.")
-    text = render(definition, f"bugs/{definition.templates}/{style}.bug.j2", own_folder)
-    return _indented(text)
+    if own_folder and not (own_folder / "bugs").is_dir():
+        raise InputError(f"{own_folder} has no folder bugs/. Copy the templates' layout into it.")
+    try:
+        text = render(definition, f"bugs/{definition.templates}/{style}.bug.j2", own_folder)
+    except jinja2.TemplateError as error:
+        if not own_folder:
+            raise
+        where = f" at line {error.lineno}" if hasattr(error, "lineno") else ""
+        raise InputError(f"A template in {own_folder} has a mistake{where}: {error}") from None
+    return indented(text)
 
 
-def _indented(script: str) -> str:
+def indented(script: str, comment_mark: str = "#") -> str:
     """Indent by braces, so that macros need not know where they stand."""
     lines: list[str] = []
     depth = 0
     for line in map(str.strip, script.splitlines()):
         if line or (lines and lines[-1] and not lines[-1].endswith("{")):
-            code = line.partition("#")[0]
+            code = line.partition(comment_mark)[0]
             lines.append("  " * (depth - code.startswith("}")) + line if line else "")
             depth += code.count("{") - code.count("}")
     return re.sub(r"\n\n( *\})", r"\n\1", "\n".join(lines).strip()) + "\n"
@@ -92,6 +103,13 @@ def nodes(script: str, arrow: str = "~|<-|=") -> list[str]:
 def data_for(script: str, data: dict[str, Any]) -> dict[str, Any]:
     used = set(re.findall(r"[A-Za-z][\w.]*", _code(script)))
     return {name: value for name, value in data.items() if name in used}
+
+
+def observed_in(script: str, data: dict[str, Any]) -> list[str]:
+    """The outcomes to which a script gives a distribution. Partly known labels do not count."""
+    return [
+        x for x in nodes(script, "~") if x in data and not isinstance(data[x], np.ma.MaskedArray)
+    ]
 
 
 def start_for(script: str, start: dict[str, Any]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from jarbes_py.studies.measures import Measure, get_measure
 
 # Arrays by parameter name, shaped (chain, draw, ...). A model's own functions get (draw, ...).
 Draws = dict[str, np.ndarray]
+EDITED = "edited"  # The style of a run whose script the user changed.
 Redraw = Callable[[Draws, np.random.Generator], Draws]
 
 
@@ -36,6 +37,14 @@ class Role(StrEnum):
     BIAS_MEAN = auto()  # Two-sided bias has two, left first.
     BIASED_COUNT = auto()  # One for each BIAS_MEAN, in the same order.
     CLUSTER = auto()
+    ARM_MEAN = auto()  # Treated, then control.
+    PATIENT_SD = auto()
+    WEIGHT = auto()  # Multiplies a study's variance.
+    MEAN_BASELINE = auto()  # This and the next four are on the scale of the link.
+    MEAN_LINK_EFFECT = auto()
+    BASELINE_SLOPE = auto()
+    COHORT_BIAS = auto()
+    RISK_FACTOR = auto()
     OTHER = auto()
 
 

@@ -1,5 +1,6 @@
 """The models. Each is a function from studies and options to a `Definition`."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
@@ -41,8 +42,15 @@ def form_of(name: str) -> str:
     return getattr(studies, "__metadata__", ["effects"])[0]
 
 
+def options_of(name: str) -> set[str]:
+    return set(inspect.signature(model_function(name)).parameters) - {"studies"}
+
+
 def define(name: str, studies: Studies, options: dict[str, Any]) -> Definition:
     """A model's definition, whose spec records the options that make it again."""
+    if unknown := sorted(set(options) - options_of(name)):
+        known = ", ".join(sorted(options_of(name)))
+        raise InputError(f"{name} has no option {unknown[0]!r}. It has {known}.")
     definition = model_function(name)(studies, **options)
     spec = definition.spec
     return replace(definition, spec=replace(spec, options=options | spec.options))

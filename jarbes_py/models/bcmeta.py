@@ -15,10 +15,11 @@ from jarbes_py.models.parts import options
 from jarbes_py.models.parts.bias import LEAST_STUDIES, B, add_bias, mean_bias_prior
 from jarbes_py.models.parts.draft import Draft, Start, positive_number
 from jarbes_py.models.parts.effects import MU_NEW, TAU, THETA, VERDE_2021
-from jarbes_py.models.parts.regression import add_regression, with_covariates
+from jarbes_py.models.parts.regression import add_regression
 from jarbes_py.priors import Fixed, Gamma
 from jarbes_py.spec import Definition, Draws, Parameter, Role
 from jarbes_py.studies import Studies
+from jarbes_py.studies.covariates import with_covariates
 
 # The likelihood is smooth in logit(quality), so an even grid there integrates it well.
 _STEP = 1.2

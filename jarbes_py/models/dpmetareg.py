@@ -8,9 +8,9 @@ from jarbes_py.errors import InputError
 from jarbes_py.models.parts import clustered_effects, options
 from jarbes_py.models.parts.clustered_effects import LEAST_STUDIES, add_base
 from jarbes_py.models.parts.draft import Draft
-from jarbes_py.models.parts.regression import with_covariates
 from jarbes_py.spec import Definition, Parameter, Role
 from jarbes_py.studies import Studies
+from jarbes_py.studies.covariates import with_covariates
 
 
 def dpmetareg(

@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from jarbes_py.files import PathLike
+from jarbes_py.errors import InputError
+from jarbes_py.files import PathLike, replacing, writable
 from jarbes_py.models import define
+from jarbes_py.results import refits
+from jarbes_py.results.refits import Refits
 from jarbes_py.sampling import Settings
-from jarbes_py.spec import Draws, Run, Spec
-from jarbes_py.summary import account, prediction, tables
+from jarbes_py.spec import EDITED, Draws, Run, Spec
+from jarbes_py.summary import account, prediction, subgroups, tables
 from jarbes_py.summary.convergence import Convergence, diagnose
 
 if TYPE_CHECKING:
@@ -49,6 +52,12 @@ class Fit:
         sections = account.fit_sections(self.spec, self.draws, self.run, self.convergence)
         return account.as_text(account.heading(self.spec), sections)
 
+    def _repr_html_(self) -> str:
+        from jarbes_py import report
+
+        sections = account.fit_sections(self.spec, self.draws, self.run, self.convergence)
+        return report.snippet(account.heading(self.spec), sections, self.summary())
+
     @property
     def script(self) -> str:
         """The BUGS text that ran."""
@@ -74,6 +83,11 @@ class Fit:
         """The model behind this fit, to change or sample again."""
         from jarbes_py.results.model import Model
 
+        if self.run.style == EDITED:
+            raise InputError(
+                "This fit came from an edited script, so it cannot be refitted or exported. "
+                "Use the Model that `edit` returned."
+            )
         definition = define(self.spec.model, self.spec.studies, self.spec.options)
         return Model(definition, Settings(seed=self.seed, nr_chains=self.run.chains))
 
@@ -152,11 +166,66 @@ class Fit:
         table = prediction.predict(self.spec, self.draws, new_rows, level, back_transform)
         return self._flagged(table)
 
-    def effect(self, subgroup: Any = None, **options: Any) -> pd.DataFrame:
-        """The treatment effect in a subgroup of patients, for hmr and bchmr."""
-        from jarbes_py.summary.subgroups import effect
+    def effect(
+        self,
+        subgroup: Any = None,
+        *,
+        bias_correction: Any = subgroups.BIAS_CORRECTION,
+        level: float = 0.95,
+        back_transform: bool = False,
+    ) -> pd.DataFrame:
+        """The log odds ratio and the untreated risk in subgroups of patients, for hmr and bchmr.
 
-        return self._flagged(effect(self.spec, self.draws, subgroup, **options))
+        Parameters
+        ----------
+        subgroup : dict, list of dict or DataFrame, optional
+            Values of risk factors, such as `{"male": 1, "age": 70}`. The others are at their
+            reference: 0, the first level, or the mean. By default, each 0/1 factor in turn.
+        bias_correction : float or (float, float)
+            How many times the cohort's bias to take away, or uniform bounds for that.
+        """
+        spec, draws = self.spec, self.draws
+        return self._flagged(
+            subgroups.effect(spec, draws, subgroup, bias_correction, level, back_transform)
+        )
+
+    def samplers(self) -> pd.DataFrame:
+        """The method that JAGS chose for each variable, and how many of its nodes use it."""
+        nodes = [(node.partition("[")[0], name) for node, name in self.run.samplers.items()]
+        table = pd.DataFrame(nodes, columns=["variable", "sampler"])
+        return table.value_counts(sort=False).rename("nodes").reset_index("sampler")
+
+    def sensitivity(self, variants: Any = None, **settings: Any) -> Refits:
+        """Refit under other assumptions, in parallel. Takes sampling options, such as `cores`.
+
+        Parameters
+        ----------
+        variants : dict or "prior_mu", optional
+            By default: no correction, the other direction and anchors, and other priors.
+            "prior_mu" tries a neutral, a pessimistic and an optimistic prior for the pooled
+            effect. Or give your own, as `{"Firm tau": {"prior_tau": jb.HalfNormal(0.2)}}`.
+        """
+        return refits.sensitivity(self, variants, settings)
+
+    def leave_one_out(self, **settings: Any) -> Refits:
+        """Refit without each study in turn, in parallel. Takes sampling options."""
+        return refits.leave_one_out(self, settings)
+
+    def save(self, path: PathLike) -> Path:
+        """Write a netCDF file that `jb.load` and ArviZ open."""
+        from jarbes_py.storage import netcdf
+
+        return netcdf.save(self.idata, self.spec, self.run, path)
+
+    def report(self, path: PathLike) -> Path:
+        """Write a report, as one HTML file that works offline."""
+        from jarbes_py import report
+
+        path = writable(path)
+        page = report.page(self.spec, self.draws, self.run, refits.uncorrected_estimates(self))
+        with replacing(path) as draft:
+            draft.write_text(page, encoding="utf-8")
+        return path
 
     def plot(self, kind: str = "forest", **options: Any) -> Figure:
         """Draw a plot, such as "forest", "posterior" or "bias". One-panel plots take `ax`."""

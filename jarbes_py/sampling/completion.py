@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from jarbes_py.spec import Definition, Draws, Role, joined
+from jarbes_py.spec import EDITED, Definition, Draws, Role, joined
 
 _VALUES_A_BATCH = 100_000
 
@@ -18,7 +18,7 @@ def complete(definition: Definition, sampled: Draws, style: str, seed: int) -> D
     }
 
     def finish(draws: Draws) -> Draws:
-        if style != "textbook":
+        if style not in ("textbook", EDITED):
             draws = draws | definition.redraw(draws, rng)
         draws = draws | definition.derive(draws, rng)
         return {name: np.asarray(draws[name], kind) for name, kind in types.items()}

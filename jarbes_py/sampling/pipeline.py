@@ -2,7 +2,6 @@
 
 import math
 import platform
-import secrets
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
@@ -26,19 +25,26 @@ _FIRST_DRAWS = 1000
 
 
 def sample(
-    definition: Definition, script: str, settings: Settings, monitors: Sequence[str] | None = None
+    definition: Definition,
+    script: str,
+    settings: Settings,
+    monitors: Sequence[str] | None = None,
+    describe: Callable[[Draws], Spec] | None = None,
 ) -> tuple[Draws, Run]:
-    """The draws of a script's own nodes, and the record of their making."""
+    """The draws of a script's own nodes, and the record of their making.
+
+    `describe` gives the spec by which to judge the draws, where it is not the definition's.
+    """
     spec = definition.spec
     monitors = monitors or monitors_for(script, definition)
-    seed = secrets.randbelow(2**31) if settings.seed is None else settings.seed
+    seed = settings.chosen_seed()
     adapt, burnin, length = settings.lengths(definition.warmup)
     first, chain_count, thin = length or _FIRST_DRAWS, settings.nr_chains, settings.nr_thin
     bytes_a_draw = _bytes_a_draw(spec) * chain_count
     _check_size(first * bytes_a_draw)
 
     values = starts(definition, script, seed, chain_count)
-    values = [_seeded(start, seed, chain) for chain, start in enumerate(values)]
+    values = [seeded(start, seed, chain) for chain, start in enumerate(values)]
     cores = min(settings.cores or cpu_count(), chain_count)
 
     with progress_bar("Sampling", settings.progress) as bar:
@@ -55,7 +61,8 @@ def sample(
         if length is None:
             most = np.clip(_COMFORTABLE_BYTES // bytes_a_draw, _FIRST_DRAWS, _COMFORTABLE_DRAWS)
             cap = _iteration_cap(definition)
-            draws, thin = _until_converged(spec, draws, more, thin, int(most), cap)
+            judged = describe(draws) if describe else spec
+            draws, thin = _until_converged(judged, draws, more, thin, int(most), cap)
 
     iterations = settings.nr_iterations or burnin + _length(draws) * thin
     return draws, Run(
@@ -72,15 +79,21 @@ def sample(
     )
 
 
-def starts(definition: Definition, script: str, seed: int, chains: int) -> list[dict[str, Any]]:
-    """Different, plausible starting values for each chain."""
+def chain_seed(seed: int, chain: int) -> int:
+    return int(np.random.default_rng([seed, 2, chain]).integers(1, 2**31))
+
+
+def starts(
+    definition: Definition, script: str | None, seed: int, chains: int
+) -> list[dict[str, Any]]:
+    """Different, plausible starting values for each chain: all, or those that a script takes."""
     generators = (np.random.default_rng([seed, 1, chain]) for chain in range(chains))
-    return [start_for(script, definition.start(rng)) for rng in generators]
+    values = map(definition.start, generators)
+    return [start_for(script, start) if script else start for start in values]
 
 
-def _seeded(start: dict[str, Any], seed: int, chain: int) -> dict[str, Any]:
-    own_seed = np.random.default_rng([seed, 2, chain]).integers(1, 2**31)
-    return {**start, ".RNG.name": "base::Mersenne-Twister", ".RNG.seed": own_seed}
+def seeded(start: dict[str, Any], seed: int, chain: int) -> dict[str, Any]:
+    return {**start, ".RNG.name": "base::Mersenne-Twister", ".RNG.seed": chain_seed(seed, chain)}
 
 
 def shaped(spec: Spec, samples: Draws) -> Draws:

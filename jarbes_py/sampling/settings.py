@@ -1,8 +1,9 @@
 """The options that steer sampling."""
 
-from dataclasses import dataclass
+import secrets
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Annotated
+from typing import Annotated, Any
 
 from jarbes_py.errors import InputError
 
@@ -46,6 +47,17 @@ class Settings:
                     f"{name} must be a whole number from {least} to {most:,}, not {value!r}."
                 )
             object.__setattr__(self, name, int(value))
+
+    def chosen_seed(self) -> int:
+        """The seed that was given, or else a new one."""
+        return secrets.randbelow(2**31) if self.seed is None else self.seed
+
+    def changed(self, settings: dict[str, Any]) -> "Settings":
+        if unknown := [name for name in settings if name not in vars(self)]:
+            raise InputError(
+                f"{unknown[0]} is not a sampling option. Those are {', '.join(vars(self))}."
+            )
+        return replace(self, **settings)
 
     def lengths(self, warmup: int) -> tuple[int, int, int | None]:
         """Iterations to adapt and to burn, and the draws a chain to keep if that is fixed."""

@@ -11,6 +11,7 @@ import pandas as pd
 
 from jarbes_py.errors import InputError
 from jarbes_py.studies import cells
+from jarbes_py.studies.collection import Studies
 from jarbes_py.studies.formulas import Factor, Formula, Parsed, parse
 from jarbes_py.studies.problems import Problems, listed
 
@@ -31,6 +32,12 @@ class Design:
 def formula_columns(formula: Formula, table: pd.DataFrame) -> list[str]:
     """The columns of the table that a formula uses."""
     return parse(formula, table).columns
+
+
+def with_covariates(studies: Studies, *formulas: Any) -> Studies:
+    """The studies that have every covariate of these formulas."""
+    used = [name for f in formulas if f is not None for name in formula_columns(f, studies.table)]
+    return studies.complete(used) if used else studies
 
 
 def design(table: pd.DataFrame, formula: Formula) -> Design:

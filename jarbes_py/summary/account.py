@@ -6,7 +6,7 @@ import numpy as np
 
 from jarbes_py.priors import Fixed
 from jarbes_py.spec import Draws, Role, Run, Spec
-from jarbes_py.studies import Studies
+from jarbes_py.studies import Measure, Studies
 from jarbes_py.summary.convergence import Convergence, scalars
 from jarbes_py.summary.evidence import BiasEvidence, bias_evidence
 from jarbes_py.summary.tables import estimate
@@ -14,7 +14,7 @@ from jarbes_py.summary.wording import count, listing, number, percent, with_inte
 
 Sections = dict[str, list[str]]
 
-_VERDICTS = {
+VERDICTS = {
     "strong": "There is strong evidence that some studies are biased, by much more than "
     "unbiased studies differ.",
     "moderate": "There is moderate evidence that some studies are biased.",
@@ -48,11 +48,25 @@ def fit_sections(spec: Spec, draws: Draws, run: Run, convergence: Convergence) -
 def as_text(title: str, sections: Sections) -> str:
     lines = [title]
     for name, sentences in sections.items():
-        lines += ["", name]
+        lines += ["", name] if sentences else []
         for sentence in sentences:
             printable = "".join(c if c.isprintable() else " " for c in sentence)
             lines += textwrap.wrap(printable, 88, initial_indent="  ", subsequent_indent="    ")
     return "\n".join(lines)
+
+
+def finding(spec: Spec, draws: Draws) -> str:
+    """The result in one sentence."""
+    if not spec.name_of(Role.POOLED):
+        return "This model has no pooled effect."
+    measure, limits = spec.measure, estimate(spec.pick(draws, Role.POOLED))
+    opening = "Allowing for bias, the" if spec.name_of(Role.IS_BIASED) else "The"
+    where = " at the average covariates" if spec.name_of(Role.INTERCEPT) else ""
+    sentence = f"{opening} pooled {measure.name}{where} is {with_interval(measure.natural(limits))}"
+    if not measure.has_no_effect:
+        return f"{sentence}."
+    verb = "includes" if limits[1] <= 0 <= limits[2] else "excludes"
+    return f"{sentence}, and that interval {verb} “no effect”."
 
 
 def result(spec: Spec, draws: Draws) -> list[str]:
@@ -87,20 +101,20 @@ def result(spec: Spec, draws: Draws) -> list[str]:
         if parameter.is_effect and measure.is_transformed:
             limits, scale = measure.natural(limits), f", as {measure.name}"
         elif parameter.role in (Role.HETEROGENEITY, Role.COEFFICIENT):
-            scale = _analysis_scale(spec)
+            scale = analysis_scale(spec.measure)
         sentences.append(f"{parameter.description} ({name}){scale}: {with_interval(limits)}.")
     return sentences
 
 
-def _analysis_scale(spec: Spec) -> str:
-    return f", on the {spec.measure.scale_name} scale" if spec.measure.is_transformed else ""
+def analysis_scale(measure: Measure) -> str:
+    return f", on the {measure.scale_name} scale" if measure.is_transformed else ""
 
 
 def bias(spec: Spec, draws: Draws) -> list[str]:
     if not (spec.name_of(Role.IS_BIASED) and spec.name_of(Role.HETEROGENEITY)):
         return []
     evidence = bias_evidence(spec, draws)
-    sentences = [_VERDICTS[evidence.grade]]
+    sentences = [VERDICTS[evidence.grade]]
     if len(spec.anchors) < len(spec.studies.table):
         others = ", besides any assumed to be," if evidence.assumed else ""
         sentences.append(
@@ -135,7 +149,7 @@ def _bias_sizes(spec: Spec, evidence: BiasEvidence) -> list[str]:
             continue
         given = "" if size.p_present > 0.999 else ", if any study is biased"
         sentences.append(
-            f"Mean bias ({size.name}){_analysis_scale(spec)}{given}: "
+            f"Mean bias ({size.name}){analysis_scale(spec.measure)}{given}: "
             f"{with_interval(size.estimate)}. The probability that it exceeds twice the "
             f"between-study SD is {percent(size.p_large)}. The strict rule of Verde (2021), "
             f"that its whole interval lie beyond {number(evidence.threshold)}, is "
@@ -182,7 +196,7 @@ def sampling(run: Run, convergence: Convergence) -> list[str]:
 def not_converged(run: Run, convergence: Convergence) -> str:
     longer = int(float(f"{run.iterations * min(max(2 * convergence.shortfall, 3), 50):.1g}"))
     advice = f"Run longer chains (nr_iterations={longer})"
-    if run.style == "textbook":
+    if run.style == "textbook" and run.engine == "JAGS":
         advice += ", or use style='fast'"
     return (
         "The chains have not converged, so do not rely on these results: "

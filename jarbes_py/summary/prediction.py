@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from jarbes_py.errors import InputError
@@ -16,16 +17,20 @@ def predict(
     if spec.design is None or not spec.name_of(Role.INTERCEPT):
         raise InputError("predict() needs a fit with covariates, such as formula='~ year'.")
     natural = natural_scale(spec, back_transform)
-    slopes = spec.pick(draws, Role.COEFFICIENT)
-    own_slopes = slopes
-    if spec.name_of(Role.NEW_COEFFICIENT):
-        own_slopes = spec.pick(draws, Role.NEW_COEFFICIENT)
-    average = spec.design.matrix.mean(axis=0)
     results = []
     for x in design_rows(spec.studies.table, spec.design.formula, new_rows):
-        mean = natural(spec.pick(draws, Role.INTERCEPT) + slopes @ x)
-        new = natural(spec.pick(draws, Role.PREDICTION) + own_slopes @ (x - average))
+        mean = natural(spec.pick(draws, Role.INTERCEPT) + spec.pick(draws, Role.COEFFICIENT) @ x)
+        new = natural(new_effects(spec, draws, x[None])[:, 0])
         results.append([mean.mean(), mean.std(), *estimate(mean, level), *estimate(new, level)[1:]])
     index = new_rows.index if isinstance(new_rows, pd.DataFrame) else None
     columns = ["mean", "sd", "median", "lower", "upper", "prediction_lower", "prediction_upper"]
     return pd.DataFrame(results, index=index, columns=columns)
+
+
+def new_effects(spec: Spec, draws: Draws, x: np.ndarray | None) -> np.ndarray:
+    """The true effects of new studies with these rows of the design, shaped (draw, row)."""
+    at_average = spec.pick(draws, Role.PREDICTION)[:, None]
+    if spec.design is None or x is None:
+        return at_average
+    role = Role.NEW_COEFFICIENT if spec.name_of(Role.NEW_COEFFICIENT) else Role.COEFFICIENT
+    return at_average + spec.pick(draws, role) @ (x - spec.design.matrix.mean(axis=0)).T

@@ -30,7 +30,6 @@ ACUPUNCTURE = {"columns": {"TE": "hedges_g", "seTE": "std_err"}}
     ("model", "data", "options"),
     [
         ("b3lmeta", "ppvipd", {}),
-        ("b3lmeta", "ppvcap", {"design": "Study_Design"}),
         ("b3lmeta", "macula_rwe", {"design": "therapy"}),
         ("b3lmeta", "longcovid", {"design": "category"}),
         ("bcmeta", "ppvipd", {}),

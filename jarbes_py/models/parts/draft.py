@@ -109,6 +109,10 @@ class Draft:
             raise InputError(f"prior_{name}={prior} allows a negative SD. Keep it at 0 or above.")
         self.priors[name] = prior
 
+    def require_measure(self, code: str) -> None:
+        if self.studies.measure != code:
+            raise InputError(f"{self.model} always estimates {code}. Leave measure= out.")
+
     def inside(self, name: str, value: Any) -> Any:
         """A starting value, moved to where its prior allows it."""
         prior = self.priors.get(name)
@@ -159,7 +163,7 @@ class Draft:
             prior = self.priors.get(name)
             if prior is None or np.min(value) <= 0:
                 continue
-            result |= {f"{name}_signed": value, f"{name}_log": np.log(value)}
+            result[f"{name}_signed"] = value
             result[f"{name}_fraction"] = value / (value + self.unit)
             result[f"{name}_gamma"] = value**-2.0
             if isinstance(prior, priors.Beta):

@@ -1,7 +1,7 @@
 """Options that several models take. The text of each appears in `help()` and `--help`."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from jarbes_py.priors import Prior
 
@@ -42,3 +42,22 @@ PriorTauBase = Annotated[
     AnyPrior, "Prior for the base distribution's SD. Default: HalfCauchy(0.5 u)."
 ]
 PriorSigma = Annotated[AnyPrior, "Prior for the SD within a cluster. Default: HalfCauchy(0.5 u)."]
+
+LinkName = Annotated[str, "'logit', 'cloglog' or 'probit'."]
+RandomEffects = Annotated[str, "'normal', or 'sm': a scale mixture, which resists outliers."]
+SplitWeights = Annotated[bool, "With re='sm', weigh a study's baseline and effect separately."]
+Df = Annotated[float | None, "With re='sm', the degrees of freedom. Default: 4."]
+DfEstimate = Annotated[bool, "With re='sm', estimate df, with a uniform prior on 1 / df."]
+DfLower = Annotated[float | None, "The least value of an estimated df. Default: 3."]
+DfUpper = Annotated[float | None, "The greatest value of an estimated df. Default: 20."]
+PriorMu1 = Annotated[AnyPrior, "Prior for the mean baseline. Default: Logistic(0, 1)."]
+PriorMu2 = Annotated[AnyPrior, "Prior for the mean effect. Default: Logistic(0, 1)."]
+PriorSigma1 = Annotated[AnyPrior, "Prior for the baselines' SD. Default: uniform to 3; in hmr, 5."]
+PriorSigma2 = Annotated[AnyPrior, "Prior for the effects' SD. Default: uniform to 3; in hmr, 5."]
+PriorZ = Annotated[AnyPrior, "Prior for z, where rho = tanh(z / 2). Default: Normal(0, 0.707)."]
+DataIpd = Annotated[Any, "The untreated cohort, one row a patient: a DataFrame or a path."]
+IpdFormula = Annotated[
+    str | None, "Such as 'healed ~ age + male'. By default, the first column on all the others."
+]
+PriorMuPhi = Annotated[AnyPrior, "Prior for the cohort's bias. Default: Logistic(0, 1)."]
+PriorSigmaBeta = Annotated[AnyPrior, "Prior for the risk factors' SD. Default: Uniform(0, 5)."]

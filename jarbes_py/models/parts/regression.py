@@ -10,14 +10,7 @@ from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import MU
 from jarbes_py.priors import Normal, Prior
 from jarbes_py.spec import Draws, Parameter, Role
-from jarbes_py.studies import Studies
-from jarbes_py.studies.covariates import design, formula_columns
-
-
-def with_covariates(studies: Studies, *formulas: Any) -> Studies:
-    """The studies that have every covariate of these formulas."""
-    used = [name for f in formulas if f is not None for name in formula_columns(f, studies.table)]
-    return studies.complete(used) if used else studies
+from jarbes_py.studies.covariates import design
 
 
 def tidy(values: np.ndarray, digits: int = 12) -> np.ndarray:

@@ -1,0 +1,55 @@
+"""Data and starting values, in each engine's own format."""
+
+import json
+import textwrap
+from typing import Any
+
+import numpy as np
+
+
+def _array(value: Any) -> np.ndarray:
+    """Floats, with NaN for what is unknown."""
+    return np.ma.filled(np.ma.asarray(value, float), np.nan)
+
+
+def _number(value: float) -> str:
+    if np.isnan(value):
+        return "NA"
+    digits, _, exponent = repr(float(value)).partition("e")
+    if not exponent:
+        return digits.removesuffix(".0")
+    return f"{digits if '.' in digits else digits + '.0'}E{int(exponent):+d}"
+
+
+def _r_value(value: Any, order: Any, data_label: str = "") -> str:
+    if isinstance(value, str):
+        return f'"{value}"'
+    array = _array(value)
+    if array.ndim == 0:
+        return _number(float(array))
+    text = "c(" + "\n  ".join(textwrap.wrap(", ".join(map(_number, array.ravel(order))), 90)) + ")"
+    if array.ndim == 1:
+        return text
+    return f"structure({data_label}{text}, .Dim = c({', '.join(map(str, array.shape))}))"
+
+
+def r_dump(values: dict[str, Any]) -> str:
+    """For JAGS and NIMBLE, which fill a matrix by column."""
+    return "".join(f'"{name}" <- {_r_value(value, "F")}\n' for name, value in values.items())
+
+
+def bugs_list(values: dict[str, Any]) -> str:
+    """For OpenBUGS and MultiBUGS, which fill a matrix by row."""
+    entries = (f"{name} = {_r_value(value, 'C', '.Data = ')}" for name, value in values.items())
+    return "list(\n" + ",\n".join(entries) + "\n)\n"
+
+
+def stan_json(values: dict[str, Any]) -> str:
+    def plain(value: Any) -> Any:
+        array = np.asarray(value, float)
+        return (
+            array.astype(int) if np.all((array % 1 == 0) & (abs(array) < 2**31)) else array
+        ).tolist()
+
+    known = {name: plain(value) for name, value in values.items() if not np.ma.is_masked(value)}
+    return json.dumps(known) + "\n"

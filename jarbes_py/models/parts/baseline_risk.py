@@ -1,0 +1,147 @@
+"""Binomial trials whose effect depends on their baseline risk."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaln, logsumexp
+
+from jarbes_py.errors import InputError
+from jarbes_py.links import LINKS, Link
+from jarbes_py.models.parts.cohort import Cohort
+from jarbes_py.models.parts.draft import MOST_IN_MIXTURES, Draft, Start
+from jarbes_py.models.parts.effects import MU_NEW, THETA
+from jarbes_py.models.parts.tails import Tails
+from jarbes_py.priors import Logistic, Normal, Uniform
+from jarbes_py.spec import Definition, Draws, Parameter, Role
+from jarbes_py.studies import Studies
+
+_COUNTS = {"yt": "events_treat", "nt": "n_treat", "yc": "events_control", "nc": "n_control"}
+_POINTS, _POINT_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
+
+
+def begin(
+    model: str, title: str, studies: Studies, link: str, bound: float, **priors: Any
+) -> Draft:
+    """A draft with the trials. `priors` holds those of mu_1, mu_2, sigma_1, sigma_2 and z."""
+    if link not in LINKS:
+        raise InputError(f"link must be one of {', '.join(LINKS)}, not {link!r}.")
+    draft = Draft(model, title, studies)
+    draft.require(3, MOST_IN_MIXTURES)
+    draft.require_measure("OR")
+    n = len(studies.table)
+    draft.data |= {node: studies.table[column].to_numpy() for node, column in _COUNTS.items()}
+    draft.data |= {"N": n, "t1_zero": np.zeros(n), "treated_zero": np.zeros(n)}
+    for j in "12":
+        draft.location(f"mu_{j}", priors[f"mu_{j}"], Logistic(0, 1))
+        draft.scale(f"sigma_{j}", priors[f"sigma_{j}"], Uniform(0, bound))
+    draft.location("z", priors["z"], Normal(0, 0.5**0.5))
+    draft.described |= {"facts": {"link": link}, "observed": tuple(_COUNTS.values())}
+    draft.assumptions.append(
+        f"No study is biased. On the {link} scale, the effect is linear in the baseline risk. The "
+        "pooled odds ratio is that at the mean baseline."
+    )
+    spread = Role.HETEROGENEITY if link == "logit" else Role.OTHER
+    draft.parameters += [
+        Parameter("mu", Role.POOLED, "Log odds ratio at the mean baseline", (), True, True),
+        Parameter("mu_1", Role.MEAN_BASELINE, f"Mean {link} of the control risk", headline=True),
+        Parameter("mu_2", Role.MEAN_LINK_EFFECT, f"Mean effect on the {link} scale", headline=True),
+        Parameter("sigma_1", Role.OTHER, "SD of the baselines", headline=True),
+        Parameter("sigma_2", spread, "Between-study SD of the effects", headline=True),
+        Parameter("rho", Role.OTHER, "Correlation of baseline and effect"),
+        Parameter("intercept", Role.OTHER, f"Effect where the {link} of the control risk is 0"),
+        Parameter("slope", Role.BASELINE_SLOPE, "Change in effect with baseline", headline=True),
+        MU_NEW,
+        THETA,
+        Parameter("t1", Role.OTHER, f"A study's {link} of the control risk", ("study",)),
+    ]
+    return draft
+
+
+def finish(draft: Draft, tails: Tails, cohort: Cohort | None = None) -> Definition:
+    if zero := [name for name, prior in draft.priors.items() if prior.is_zero]:
+        raise InputError(f"{draft.model} cannot fix {zero[0]} at 0. Give it a small value instead.")
+    link = LINKS[draft.described["facts"]["link"]]
+    draft.context |= {"link": draft.described["facts"]["link"], "tails": tails, "cohort": cohort}
+    control, treated = (_Arm(draft.data[f"y{x}"], draft.data[f"n{x}"], link) for x in "ct")
+
+    def start(rng: np.random.Generator) -> Start:
+        t1, level = (rng.normal(arm.level, arm.variance**0.5 / 3) for arm in (control, treated))
+        values: Start = {"t1": t1, "treated": level, "t2": level - t1, "z": rng.normal(0, 0.5)}
+        for j, effects in (("1", t1), ("2", level - t1)):
+            values[f"mu_{j}"] = rng.normal(effects.mean(), effects.std() / 2)
+            values[f"sigma_{j}"] = effects.std() * rng.uniform(0.5, 1.5)
+        values |= {f"lambda{x}": np.ones(len(t1)) for x in ("", "_1", "_2")}
+        values["inverse_df"] = rng.uniform(0.1, 0.3)
+        return values | (cohort.start(link, rng) if cohort else {})
+
+    def derive(draws: Draws, rng: np.random.Generator) -> Draws:
+        z_1, z_2 = tails.new(draws, rng)
+        shift = draws["sigma_1"] * z_1
+        effect = draws["mu_2"] + draws["slope"] * shift + _residual_sd(draws) * z_2
+        return {
+            "mu_new": link.log_odds_ratio(draws["mu_1"] + shift, effect),
+            "theta": link.log_odds_ratio(draws["t1"], draws["t2"]),
+        }
+
+    return draft.finish(
+        start,
+        templates="risk",
+        monitors=("t2", "df"),
+        derive=derive,
+        log_likelihood=lambda draws: _log_likelihood(draws, control, treated, tails),
+        terms=len(_POINTS) ** 2,
+        warmup=150,
+    )
+
+
+def _residual_sd(draws: Draws) -> np.ndarray:
+    return draws["sigma_2"] * np.sqrt(1 - draws["rho"] ** 2)
+
+
+class _Arm:
+    """One arm of every trial, and the normal approximation to its likelihood."""
+
+    def __init__(self, events: np.ndarray, n: np.ndarray, link: Link) -> None:
+        self._events, self._n, self._link = events[:, None], n[:, None], link
+        p = (events + 0.5) / (n + 1)
+        self.level = link.forward(p)
+        steepness = (link.probability(self.level + 1e-4) - p) / 1e-4
+        self.variance = p * (1 - p) / (n + 1) / steepness**2
+
+    def log_likelihood(self, level: np.ndarray) -> np.ndarray:
+        y, n = self._events, self._n
+        ways = gammaln(n + 1) - gammaln(y + 1) - gammaln(n - y + 1)
+        return ways + y * self._link.log_p(level) + (n - y) * self._link.log_q(level)
+
+
+def _log_likelihood(draws: Draws, control: _Arm, treated: _Arm, tails: Tails) -> np.ndarray:
+    """Both levels are integrated out by Gauss-Hermite, around their approximate posterior."""
+    mu_1, sd_1, base, gain, sd_2 = (
+        values[:, None, None]
+        for values in (
+            draws["mu_1"],
+            draws["sigma_1"],
+            draws["intercept"],
+            1 + draws["slope"],
+            _residual_sd(draws),
+        )
+    )
+    seen_1, seen_2 = control.level[:, None], treated.level[:, None]
+    noise_1, noise_2 = control.variance[:, None], treated.variance[:, None]
+    first, second = (grid.ravel() for grid in np.meshgrid(_POINTS, _POINTS))
+
+    precision_1 = 1 / sd_1**2 + 1 / noise_1 + gain**2 / (sd_2**2 + noise_2)
+    pull = mu_1 / sd_1**2 + seen_1 / noise_1 + gain * (seen_2 - base) / (sd_2**2 + noise_2)
+    t1 = pull / precision_1 + first / np.sqrt(precision_1)
+    precision_2 = 1 / sd_2**2 + 1 / noise_2
+    expected = base + gain * t1
+    level = (expected / sd_2**2 + seen_2 / noise_2) / precision_2 + second / np.sqrt(precision_2)
+
+    log_terms = (
+        control.log_likelihood(t1)
+        + treated.log_likelihood(level)
+        + tails.log_density(draws, (t1 - mu_1) / sd_1, (level - expected) / sd_2)
+        - np.log(sd_1 * sd_2 * np.sqrt(precision_1 * precision_2))
+        + (first**2 + second**2) / 2
+    )
+    return logsumexp(log_terms, axis=-1, b=np.outer(_POINT_WEIGHTS, _POINT_WEIGHTS).ravel())

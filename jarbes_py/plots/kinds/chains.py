@@ -1,0 +1,38 @@
+"""The path of each chain. Chains that have converged overlap, like fuzzy bands with no drift."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from jarbes_py.plots import style
+from jarbes_py.spec import Draws, Spec
+from jarbes_py.summary.convergence import scalars
+
+_MOST = 10
+
+
+def applies(spec: Spec) -> bool:
+    return True
+
+
+def table(spec: Spec, draws: Draws) -> pd.DataFrame:
+    chosen = [parameter for parameter in spec.parameters if parameter.headline]
+    found = {name: x for name, _, x in scalars(spec, draws, chosen or spec.parameters[:1])}
+    shape = next(iter(found.values())).shape
+    index = pd.MultiIndex.from_product(list(map(range, shape)), names=["chain", "draw"])
+    return pd.DataFrame({name: x.ravel() for name, x in found.items()}, index=index)
+
+
+def draw(spec: Spec, draws: Draws) -> Figure:
+    found = table(spec, draws).iloc[:, :_MOST]
+    figure = style.figure(7.5, 1 + 1.15 * found.shape[1])
+    axes = figure.subplots(found.shape[1], sharex=True, squeeze=False)[:, 0]
+    for ax, (name, values) in zip(axes, found.items(), strict=True):
+        paths = values.unstack("chain")
+        paths = paths.iloc[style.some(np.arange(len(paths)), 1000)]
+        ax.set_prop_cycle(color=style.COLOURS)
+        ax.plot(paths.index, paths.to_numpy(), linewidth=0.4, alpha=0.75, rasterized=True)
+        style.tidy(ax).set_title(style.plain(name), loc="left", fontsize=style.SIZE, pad=2)
+        ax.margins(x=0)
+    axes[-1].set_xlabel("Draw (one colour for each chain)")
+    return figure

@@ -1,0 +1,71 @@
+"""How often each pair of studies falls in the same cluster. Dark blocks are groups of studies that
+agree with each other.
+"""
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from jarbes_py.plots import style
+from jarbes_py.spec import Draws, Role, Spec
+from jarbes_py.summary import tables
+
+_MOST_LABELLED = 100
+
+
+def applies(spec: Spec) -> bool:
+    return bool(spec.name_of(Role.CLUSTER) or spec.name_of(Role.IS_BIASED))
+
+
+def _clustered(spec: Spec, draws: Draws) -> tuple[pd.DataFrame, np.ndarray]:
+    together = tables.coclustering(spec, draws)
+    tree = hierarchy.linkage(squareform(1 - together.to_numpy(), checks=False), "complete")
+    order = hierarchy.leaves_list(tree)
+    return together.iloc[order, order], tree
+
+
+def table(spec: Spec, draws: Draws) -> pd.DataFrame:
+    return _clustered(spec, draws)[0]
+
+
+def _branches(tree: np.ndarray) -> list[list[tuple[float, float]]]:
+    """The dendrogram's lines. SciPy's own recurses too deeply for a thousand studies."""
+    places = [(float(x), 0.0) for x in hierarchy.leaves_list(tree).argsort()]
+    lines = []
+    for left, right, height, _ in tree:
+        a, b = places[int(left)], places[int(right)]
+        lines.append([a, (a[0], height), (b[0], height), b])
+        places.append(((a[0] + b[0]) / 2, height))
+    return lines
+
+
+def draw(spec: Spec, draws: Draws) -> Figure:
+    together, tree = _clustered(spec, draws)
+    n = len(together)
+    labels = [
+        style.plain(label, 40) + " (assumed)" * (label in spec.anchors) for label in together.index
+    ]
+    labelled = n <= _MOST_LABELLED
+    side = max(0.17 * n, 3.6) if labelled else 6.5
+    figure = style.figure(side + 1.6 + labelled * style.inches(labels, 8), side + 2.4)
+    top, ax, below = figure.subplots(3, sharex=True, height_ratios=(0.9, side, 0.7))
+    top.add_collection(LineCollection(_branches(tree), colors=style.INK, linewidths=0.7))
+    top.set_ylim(0, 1.02 * tree[:, 2].max() or 1)
+    top.axis("off")
+    image = ax.imshow(together, "Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
+    figure.colorbar(image, ax=ax, label="Probability of sharing a cluster", shrink=0.7, aspect=30)
+    ax.set_yticks(range(n) if labelled else [], labels if labelled else [], fontsize=8)
+    ax.tick_params(length=0)
+    rows_shown = spec.studies.table.index.get_indexer(together.index)
+    if spec.name_of(Role.IS_BIASED):
+        chances = spec.pick(draws, Role.IS_BIASED).mean(axis=0)[rows_shown]
+        below.stairs(chances, np.arange(n + 1) - 0.5, fill=True, color=style.ORANGE)
+        style.tidy(below).set(ylim=(0, 1), ylabel="P(bias)")
+    else:
+        below.scatter(range(n), spec.studies.table["TE"].iloc[rows_shown], 10, style.INK)
+        style.tidy(below).set(ylabel="TE")
+    below.set(xticks=[], xlabel=f"The {n:,} studies, in the order of the rows")
+    return figure

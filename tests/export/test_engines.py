@@ -1,0 +1,90 @@
+"""Exported folders run untouched in real samplers, and give our posterior."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from cases import CASES, GRAMS, STUDIES, model_of
+from support import disagreements
+
+import jarbes_py as jb
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning"),
+]
+
+
+def run(folder, to):
+    """JAGS is taken from the PATH; NIMBLE and CmdStan from the conda prefix in JARBES_ENGINES."""
+    prefix = os.environ.get("JARBES_ENGINES")
+    if not (shutil.which("jags") if to == "jags" else prefix):
+        (pytest.fail if os.environ.get("JARBES_NO_SKIPS") else pytest.skip)(f"needs {to}")
+    command = {
+        "jags": ["jags", "run.jags"],
+        "nimble": ["Rscript", "run.R"],
+        "stan": [sys.executable, "run.py"],
+    }[to]
+    if to != "jags":
+        command = ["micromamba", "run", "-p", prefix, *command]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return done.stdout
+
+
+def assert_agrees(model, to, folder, **settings):
+    run(model.export(folder, to, seed=1, **settings), to)
+    theirs, ours = jb.read_draws(folder), model.fit(seed=2, nr_iterations=4000)
+    assert theirs.run.engine.lower() == to
+    assert list(theirs.studies().index) == list(ours.studies().index)
+    assert theirs.idata["log_likelihood"].sizes["study"] == len(ours.studies())
+    assert disagreements(ours, theirs) == []
+
+
+# Effects in hundreds, biased downwards; and effects near 1, biased upwards. The priors are firm,
+# since under the default ones the textbook scripts need millions of iterations.
+FIRM = {"prior_tau": jb.LogNormal(-0.7, 0.4), "prior_p_bias": jb.Beta(3, 5)}
+LARGE = {"prior_tau": jb.LogNormal(3.9, 0.4), "prior_B": jb.Uniform(-600, 0), "anchors": "extremes"}
+CORE = {
+    "metarandom": (jb.metarandom, GRAMS, {"formula": "~ dose", "prior_mu": jb.Normal(0, 300)}),
+    "bcmeta-quartile": (jb.bcmeta, STUDIES, FIRM | {"prior_B": jb.Normal(2, 1)}),
+    "bcmeta-extremes": (jb.bcmeta, GRAMS, LARGE),
+    "bcmixmeta-quartile": (jb.bcmixmeta, STUDIES, FIRM | {"prior_B": jb.Normal(2, 1)}),
+    "bcmixmeta-extremes": (jb.bcmixmeta, GRAMS, LARGE),
+}
+
+
+@pytest.mark.parametrize("to", ["jags", "nimble", "stan"])
+@pytest.mark.parametrize("case", CORE)
+def test_core_models_agree(case, to, tmp_path):
+    model, data, options = CORE[case]
+    assert_agrees(model(data, sample=False, **options), to, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("case", "to"),
+    [(case, "nimble") for case in ("b3lmeta", "dpmetareg", "hmr", "armmeta")]
+    + [(case, "stan") for case in ("b3lmeta", "bcmixmeta-both", "metarisk", "hmr")],
+)
+def test_other_families_agree(case, to, tmp_path):
+    assert_agrees(model_of(case), to, tmp_path)
+
+
+@pytest.mark.parametrize("style", ["textbook", "fast"])
+@pytest.mark.parametrize("case", CASES)
+def test_every_export_runs_in_jags(case, style, tmp_path):
+    model = model_of(case)
+    run(model.export(tmp_path, seed=1, nr_iterations=300, nr_adapt=100, style=style), "jags")
+    assert list(jb.read_draws(tmp_path).draws) == [p.name for p in model.spec.parameters]
+
+
+def test_a_script_changed_in_the_folder_is_read_as_edited(tmp_path):
+    script = Path(model_of("metarandom").export(tmp_path, seed=1, nr_iterations=3000), "model.bug")
+    script.write_text(script.read_text().replace("dnorm(0, 1.0E-12)", "dnorm(5, 10000)"))
+    run(tmp_path, "jags")
+    fit = jb.read_draws(tmp_path)
+    assert fit.run.style == "edited" and fit.spec.priors == {}
+    assert fit.summary().loc["mu", "mean"] == pytest.approx(5, abs=0.01)
