@@ -50,7 +50,7 @@ def stub() -> str:
             " -> Model: ...",
         ]
     text = "\n".join([*parts, *(f"{alias} = {name}" for alias, name in ALIASES.items())])
-    for step in (["check", "--fix", "--quiet", "--exit-zero"], ["format"]):
+    for step in (["check", "--fix", "--quiet", "--select=I,F401"], ["format"]):
         command = [sys.executable, "-m", "ruff", *step, "--stdin-filename", "jarbes_py/api.pyi"]
         text = subprocess.check_output(command, input=text, text=True, cwd=ROOT)
     return text

@@ -44,7 +44,7 @@ def as_text(measure: Measure, limits: np.ndarray) -> list[str]:
     decimals = max(decimals, 2 * measure.is_transformed)
 
     def written(x: float) -> str:
-        return f"{x:.{decimals}f}" if abs(x) < 1e6 and decimals < 7 else number(x)
+        return f"{x:z.{decimals}f}" if abs(x) < 1e6 and decimals < 7 else number(x)
 
     return [
         "" if np.isnan(row[0]) else "{} [{}, {}]".format(*map(written, row)).replace("-", "−")

@@ -117,9 +117,9 @@ def effect_axis(
 
 def _ratio_ticks(low: float, high: float) -> list[float]:
     decades = range(int(np.floor(np.log10(low))), int(np.ceil(np.log10(high))) + 1)
-    if high / low < 5:
+    if high / low < 7:
         return [x for x in ticker.MaxNLocator(5).tick_values(low, high) if low <= x <= high]
-    steps = (1, 2, 5) if high / low < 300 else (1,)
+    steps = (1, 2, 5) if high / low < 200 else (1, 3) if high / low < 3000 else (1,)
     every = 1 + len(decades) // 8
     ticks = (step * 10.0**decade for decade in decades if decade % every == 0 for step in steps)
     return [tick for tick in ticks if low <= tick <= high]

@@ -36,10 +36,11 @@ def begin(
         draft.scale(f"sigma_{j}", priors[f"sigma_{j}"], Uniform(0, bound))
     draft.location("z", priors["z"], Normal(0, 0.5**0.5))
     draft.described |= {"facts": {"link": link}, "observed": tuple(_COUNTS.values())}
-    draft.assumptions.append(
-        f"No study is biased. On the {link} scale, the effect is linear in the baseline risk. The "
-        "pooled odds ratio is that at the mean baseline."
-    )
+    draft.assumptions += [
+        f"No trial is biased. On the {link} scale, the effect is linear in the baseline risk. The "
+        "pooled odds ratio is that at the mean baseline.",
+        "Events are binomial. Any 0.5 added to zero cells serves only to show a trial's ratio.",
+    ]
     spread = Role.HETEROGENEITY if link == "logit" else Role.OTHER
     draft.parameters += [
         Parameter("mu", Role.POOLED, "Log odds ratio at the mean baseline", (), True, True),

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from jarbes_py.plots import densities, style
 from jarbes_py.spec import Draws, Role, Spec, joined
-from jarbes_py.summary.account import VERDICTS
+from jarbes_py.summary.account import VERDICTS, analysis_scale
 from jarbes_py.summary.evidence import bias_evidence
 from jarbes_py.summary.wording import percent
 
@@ -55,7 +55,7 @@ def draw(spec: Spec, draws: Draws) -> Figure:
     ax.hlines(levels, 0, 1, style.ORANGE, "--", label="Twice the between-study SD")
     ax.legend(loc="upper right", fontsize=style.SIZE, framealpha=0.9, edgecolor="none")
     ax.set(xlim=(0, 1), ylim=limits, xlabel="Share of biased studies (p_bias)")
-    ax.set_ylabel(f"Mean bias (B), as {spec.measure.scale_name}")
+    ax.set_ylabel(f"Mean bias (B){analysis_scale(spec.measure)}")
     above.axis("off")
     beside.axis("off")
     words = VERDICTS[evidence.grade]

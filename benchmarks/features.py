@@ -1,0 +1,135 @@
+"""CPU seconds for every model and feature, by size: python benchmarks/features.py [PART ...]
+
+The parts are `models`, `features` and `companions`; the last needs R with metafor.
+"""
+
+import contextlib
+import io
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from timing import header, output, real_table, row, timed
+
+import jarbes_py as jb
+from jarbes_py import plots
+from jarbes_py.models import MODELS, form_of
+
+JARBES = Path(sys.executable).with_name("jarbes")
+SIZES = (10, 30, 300, 10_000)
+NORMAL = ("metarandom", "b3lmeta")
+
+
+def studies(n: int, form: str = "effects") -> str:
+    """A file of simulated studies, in the form that a model reads."""
+    rng, table = np.random.default_rng(n), jb.simulate(n, 0.3, seed=n)
+    size, effect = table["n"] // 2, table["true_effect"]
+    if form == "counts":
+        odds = np.exp(rng.normal(-1, 0.7, n)) * np.array([np.exp(effect), np.ones(n)])
+        yt, yc = rng.binomial(size, odds / (1 + odds))
+        table = pd.DataFrame({"yt": yt, "nt": size, "yc": yc, "nc": size})
+    elif form == "arms":
+        arms = {"treat": effect, "control": np.zeros(n)}
+        table = pd.DataFrame({f"mean_{x}": rng.normal(arms[x], 2 / size**0.5) for x in arms})
+        table = table.assign(var_treat=4.0, var_control=4.0, n_treat=size, n_control=size)
+    table.assign(design=np.arange(n) % 3, dose=rng.normal(size=n)).to_csv(
+        f"{form}{n}.csv", index=False
+    )
+    return f"{form}{n}.csv"
+
+
+def models() -> None:
+    """400 iterations of one chain, so that cost is compared apart from mixing."""
+    rng = np.random.default_rng(1)
+    pd.DataFrame(rng.integers(0, 2, (200, 4)), columns=list("abcd")).to_csv("ipd.csv", index=False)
+    needs = {"dpmetareg": {"formula": "dose"}} | {
+        x: {"data_ipd": "ipd.csv"} for x in ("hmr", "bchmr")
+    }
+    header("CPU ms an iteration", *SIZES, "Command line, default fit of 10, CPU s")
+    for model in MODELS:
+        options, cells = needs.get(model, {}), []
+        for n in SIZES if model in NORMAL else SIZES[:-1]:
+            short = {"nr_chains": 1, "nr_iterations": 400, "nr_adapt": 0, "seed": 1}
+            cells.append(
+                timed(getattr(jb, model), studies(n, form_of(model)), **options, **short).cpu / 0.4
+            )
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        line = timed(output, JARBES, "fit", model, studies(10, form_of(model)), "--seed=1", *flags)
+        row(model, *cells, *[""] * (len(SIZES) - len(cells)), line.cpu)
+
+
+def features() -> None:
+    """On default fits of bcmeta, and at the largest size of metarandom."""
+    costs: dict[str, dict[int, float]] = {}
+    for n in SIZES:
+
+        def measure(name: str, call: object, *arguments: object, n: int = n) -> object:
+            result, costs.setdefault(name, {})[n], _ = timed(call, *arguments)
+            return result
+
+        name, file = "bcmeta" if n < 10_000 else "metarandom", studies(n)
+        measure("read", jb.read_studies, file)
+        fit = measure("fit", getattr(jb, name)(file, seed=1, sample=False).fit)
+        measure("print", str, fit)
+        measure("summary", fit.summary)
+        measure("studies", fit.studies)
+        for kind in plots.kinds_for(fit.spec):
+            measure(
+                f"plot {kind}",
+                lambda f, k: f.plot(k).savefig(io.BytesIO(), format="svg"),
+                fit,
+                kind,
+            )
+        measure("report", fit.report, "r.html")
+        measure("save", fit.save, "f.nc")
+        measure("load", jb.load, "f.nc")
+        measure("export", fit.export, f"folder{n}")
+        for line in (
+            f"read {file}",
+            f"fit {name} {file} --seed 1",
+            "report f.nc --out r.html",
+            "plot forest f.nc --out f.png",
+            f"export {name} {file} --out other{n}",
+        ):
+            measure(f"`jarbes {line.split()[0]}`", output, JARBES, *line.split())
+    header("CPU s", *SIZES)
+    for name, cells in costs.items():
+        row(name, *(cells.get(n, "") for n in SIZES))
+
+
+def companions() -> None:
+    header("Measure, CPU s", "Ours", "Against", "Ratio")
+    fit, theirs, _ = timed(jb.bcmixmeta, real_table("stemcells.csv"), seed=1)
+    ours = timed(fit.report, "r.html").cpu
+    row(
+        f"The stem-cell report ({Path('r.html').stat().st_size / 1e6:.1f} MB) against its fit",
+        ours,
+        theirs,
+        ours / theirs,
+    )
+    ours, theirs = (
+        np.mean([timed(model, data, seed=seed).cpu for seed in range(5)])
+        for model, data in ((jb.armmeta, "amlodipine"), (jb.bcmeta, "covid_hypertension"))
+    )
+    row("armmeta on amlodipine against bcmeta on COVID", ours, theirs, ours / theirs)
+    for n, repeats in ((10, 50), (1000, 1)):
+        table = pd.read_csv(studies(n))
+        ours = np.mean([timed(lambda t: jb.classical(t).summary(), table).cpu for _ in range(20)])
+        code = (
+            f"d <- read.csv('{studies(n)}'); library(metafor); invisible(rma(1:3, 1:3));"
+            f"cat(system.time(for (i in 1:{repeats}) rma(d$TE, sei = d$seTE))[[1]] / {repeats})"
+        )
+        theirs = float(output("Rscript", "-e", code))
+        row(f"classical against metafor's rma, {n:,} studies", ours, theirs, ours / theirs)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", jb.ConvergenceWarning)
+    parts = {"models": models, "features": features, "companions": companions}
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        jb.metarandom("bcg", formula="latitude").report("r.html")  # Imports are not part of a call.
+        for part in sys.argv[1:] or parts:
+            parts[part]()
