@@ -1,4 +1,4 @@
-"""bcmixmeta on the stem cells in each sampler: JARBES_ENGINES=PREFIX python benchmarks/engines.py"""
+"""bcmixmeta on the stem cells, by sampler: JARBES_ENGINES=PREFIX python benchmarks/engines.py"""
 
 import contextlib
 import os

@@ -54,7 +54,7 @@ def _translated_errors() -> Iterator[None]:
 def _standard_samplers() -> Iterator[None]:
     """Hide samplers that a user has loaded: those of `glm` crash in threads and change draws."""
     import pyjags
-    from pyjags.console import SAMPLER_FACTORY, Console
+    from pyjags.console import Console, FactoryType
 
     with _COMPILING:
         bundled = Path(pyjags.__file__).with_name("jags_modules")
@@ -62,16 +62,16 @@ def _standard_samplers() -> Iterator[None]:
             pyjags.set_modules_dir(str(bundled))
         foreign = [
             name
-            for name, active in Console.listFactories(SAMPLER_FACTORY)
+            for name, active in Console.listFactories(FactoryType.SAMPLER_FACTORY)
             if active and not name.startswith(("base::", "bugs::"))
         ]
         for name in foreign:
-            Console.setFactoryActive(name, SAMPLER_FACTORY, False)
+            Console.setFactoryActive(name, FactoryType.SAMPLER_FACTORY, False)
         try:
             yield
         finally:
             for name in foreign:
-                Console.setFactoryActive(name, SAMPLER_FACTORY, True)
+                Console.setFactoryActive(name, FactoryType.SAMPLER_FACTORY, True)
 
 
 def version() -> str:

@@ -125,7 +125,7 @@ class HalfT(Prior):
         return "t", (self.df, 0, self.scale)
 
     def density(self, x: ArrayLike) -> Any:
-        return 2 * super().density(x) * np.greater_equal(x, 0)
+        return 2 * super().density(x) * (np.asarray(x) >= 0)
 
     def quantile(self, p: ArrayLike) -> Any:
         return super().quantile((1 + np.asarray(p)) / 2)
@@ -208,7 +208,7 @@ class Fixed(Prior):
     value: float
 
     def density(self, x: ArrayLike) -> Any:
-        return np.where(np.equal(x, self.value), np.inf, 0.0)
+        return np.where(np.asarray(x) == self.value, np.inf, 0.0)
 
     def quantile(self, p: ArrayLike) -> Any:
         return np.full(np.shape(p), self.value)

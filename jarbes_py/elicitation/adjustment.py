@@ -42,7 +42,7 @@ def adjust_for_bias(studies: Source, elicitations: Any, **reading: Any) -> BiasA
             "Give measure=, such as 'COR', 'OR' or 'MD': it is the scale of the limits."
         )
     judgements = read_judgements(elicitations, stages[0])
-    own = {}
+    own: dict[tuple[str, Any], Studies] = {}
     for scope in SCOPES:
         rows = judgements[judgements["scope"] == scope]
         each = {name: _adjusted(stages[-1], part, scope) for name, part in rows.groupby("assessor")}

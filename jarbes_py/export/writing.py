@@ -130,7 +130,7 @@ def _files(
         elif to == "stan":
             start = data_for(script.partition("\nparameters {")[2].partition("}")[0], start)
         files[f"inits{chain + 1}.{engine.suffix}"] = engine.write(start)
-    context = {"run": run, "engine": engine, "monitors": monitors, "length": length}
+    context: dict[str, Any] = {"run": run, "engine": engine, "monitors": monitors, "length": length}
     for name in (engine.runner, "README.md"):
         files[name] = render(definition, f"runners/{name}.j2", **context)
     check = fingerprint(files[f"data.{engine.suffix}"])

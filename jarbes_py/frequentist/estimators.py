@@ -87,6 +87,7 @@ class Problem:
 
 def h_from_q(q: float, df: int, level: float) -> np.ndarray:
     """H with Higgins and Thompson's (2002) interval, none of them below 1."""
+    se: float
     if q > df + 1:
         se = np.log(q / df) / 2 / (np.sqrt(2 * q) - np.sqrt(2 * df - 1))
     else:

@@ -86,7 +86,7 @@ def forest(
     offsets = (np.arange(len(series)) - (len(series) - 1) / 2) * 0.72 / len(series) * stacked
     for one, offset in zip(series, offsets, strict=True):
         middle, lower, upper = measure.natural(one.limits.T)
-        thin = {"rasterized": not labelled, "color": one.colour}
+        thin: dict[str, Any] = {"rasterized": not labelled, "color": one.colour}
         ax.hlines(y + offset, lower, upper, linewidth=1.1 if labelled else 0.2, **thin)
         sizes = one.sizes if labelled else 2
         ax.scatter(middle, y + offset, sizes, marker=one.marker, label=one.name, zorder=3, **thin)

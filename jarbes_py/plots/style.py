@@ -71,9 +71,13 @@ def figure_of(ax: Axes) -> Any:
     return ax.get_figure(root=True)
 
 
-def legend(ax: Axes, columns: int = 3, **more: Any) -> None:
+def legend(ax: Axes, columns: int = 3) -> None:
     """Above the panel, where it covers nothing."""
-    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0.2} | more
+    place: dict[str, Any] = {
+        "loc": "lower center",
+        "bbox_to_anchor": (0.5, 1),
+        "borderaxespad": 0.2,
+    }
     ax.legend(ncols=columns, frameon=False, fontsize=SIZE, columnspacing=1.2, **place)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -56,7 +57,7 @@ def draw(script: str, definition: Definition) -> Figure:
     for name in places:
         for parent in parents[name]:
             long = places[parent][1] - places[name][1] > 1
-            arrow = {
+            arrow: dict[str, Any] = {
                 "arrowstyle": "-|>",
                 "color": style.GREY,
                 "connectionstyle": f"arc3,rad={0.2 * long}",

@@ -55,7 +55,7 @@ def choose_anchors(
             "anchors must be 'quartile', 'extremes', or known labels such as "
             f"{{{labels[0]!r}: False}} (True is biased), not {rule!r}."
         )
-    eligible = np.flatnonzero(se <= 5 * np.median(se))
+    eligible = np.flatnonzero(se <= 5 * np.median(se)).tolist()
     ranked = sorted(eligible, key=lambda i: (exaggeration[i], se[i], labels[i]))
     position = len(ranked) // 2 if two_sided else len(ranked) // 4 if rule == "quartile" else 0
     anchors = {labels[ranked.pop(position)]: False}

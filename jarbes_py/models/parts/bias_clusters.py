@@ -138,7 +138,7 @@ def add_bias_clusters(
     for side, row in enumerate(pins):
         allowed[row] = np.arange(allowed.shape[1]) == 1 + side * size
         is_left[row] = side == 0
-    pinned = ~is_left.mask
+    pinned = ~np.ma.getmaskarray(is_left)
     draft.data |= {"allowed": allowed, "C": allowed.shape[1], "pinned": pinned * 1}
     if pins:
         draft.data["is_left"] = is_left

@@ -2,6 +2,8 @@
 precise studies.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -48,9 +50,9 @@ def draw(spec: Spec, draws: Draws, covariate: str | None = None, ax: Axes | None
         places = np.arange(len(at))
         for prefix, name, shade in bands:
             ends = natural(found[[f"{prefix}lower", f"{prefix}upper"]].to_numpy().T)
-            ax.vlines(places, *ends, style.BLUE, alpha=shade, linewidth=14, label=name)
+            ax.vlines(places, ends[0], ends[1], style.BLUE, alpha=shade, linewidth=14, label=name)
         ax.scatter(places, natural(found["median"]), 200, style.BLUE, marker="_")
-        tilt = {"rotation": 30, "ha": "right"} if len(at) > 4 else {}
+        tilt: dict[str, Any] = {"rotation": 30, "ha": "right"} if len(at) > 4 else {}
         ax.set_xticks(places, [style.plain(level, 24) for level in at], **tilt)
         x = at.get_indexer(x) + np.random.default_rng(0).uniform(-0.2, 0.2, len(x))
     studies.bubbles(ax, x, data, spec.measure)
