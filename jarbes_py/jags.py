@@ -54,24 +54,25 @@ def _translated_errors() -> Iterator[None]:
 def _standard_samplers() -> Iterator[None]:
     """Hide samplers that a user has loaded: those of `glm` crash in threads and change draws."""
     import pyjags
-    from pyjags.console import Console, FactoryType
+    from pyjags.console import SAMPLER_FACTORY, Console
 
+    samplers: Any = SAMPLER_FACTORY  # Its type is wrong in pyjags's stubs.
     with _COMPILING:
         bundled = Path(pyjags.__file__).with_name("jags_modules")
         if bundled.is_dir():
             pyjags.set_modules_dir(str(bundled))
         foreign = [
             name
-            for name, active in Console.listFactories(FactoryType.SAMPLER_FACTORY)
+            for name, active in Console.listFactories(samplers)
             if active and not name.startswith(("base::", "bugs::"))
         ]
         for name in foreign:
-            Console.setFactoryActive(name, FactoryType.SAMPLER_FACTORY, False)
+            Console.setFactoryActive(name, samplers, False)
         try:
             yield
         finally:
             for name in foreign:
-                Console.setFactoryActive(name, FactoryType.SAMPLER_FACTORY, True)
+                Console.setFactoryActive(name, samplers, True)
 
 
 def version() -> str:
