@@ -15,6 +15,7 @@ from jarbes_py.models.parts import options
 from jarbes_py.models.parts.bias import LEAST_STUDIES, B, add_bias, mean_bias_prior
 from jarbes_py.models.parts.draft import Draft, Start, positive_number
 from jarbes_py.models.parts.effects import MU_NEW, TAU, THETA, VERDE_2021
+from jarbes_py.models.parts.regions import add_regions
 from jarbes_py.models.parts.regression import add_regression
 from jarbes_py.priors import Fixed, Gamma
 from jarbes_py.spec import Definition, Draws, Parameter, Role
@@ -62,17 +63,27 @@ def bcmeta(
     draft.priors["B"] = prior_b
     draft.parameters.append(B)
     _add_nu(draft, nu, nu_estimate, prior_nu)
+    # Five qualities stand for all: the regions need only be rough.
+    roots, weights = np.polynomial.legendre.leggauss(5)
+    roots = (roots + 1) / 2
+    widening = 2 * roots ** (-2 / draft.priors["nu"].quantile(0.5))
+    regions = add_regions(draft, regression, bias, roots * weights, widening, 0)
 
     def start(rng: np.random.Generator) -> Start:
         level, values = bias.start(draft, rng)
         values |= regression.start(draft, level, rng)
-        return values | {
-            "mu_biased": values[regression.pooled] + values["B"],
-            "beta": np.full(len(y), values["B"]),
-            "v": rng.uniform(0.4, 0.9, len(y)),
-            "nu": rng.uniform(0.4, 1),
-            "mu_new": level,
-        }
+        mu = values[regression.pooled]
+        return (
+            values
+            | regions.start(draft, mu, mu + values["B"], values)
+            | {
+                "mu_biased": mu + values["B"],
+                "beta": np.full(len(y), values["B"]),
+                "v": rng.uniform(0.4, 0.9, len(y)),
+                "nu": rng.uniform(0.4, 1),
+                "mu_new": level,
+            }
+        )
 
     def classes(draws: Draws) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The weights of the two classes, the gaps from the unbiased mean, and tau^2."""

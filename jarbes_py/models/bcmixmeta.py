@@ -12,6 +12,7 @@ from jarbes_py.models.parts.bias_clusters import add_bias_clusters
 from jarbes_py.models.parts.clusters import add_process, hung_start
 from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import MU_NEW, TAU, THETA, VERDE_2021, VERDE_ROSNER_2025
+from jarbes_py.models.parts.regions import add_regions
 from jarbes_py.models.parts.regression import add_regression
 from jarbes_py.priors import Beta, Prior, Uniform
 from jarbes_py.spec import Definition, Parameter, Role
@@ -63,6 +64,9 @@ def bcmixmeta(
     draft.parameters.append(Parameter("tau_beta", Role.OTHER, "SD of the clusters' biases"))
     size = add_process(draft, prior_alpha, K)
     clusters = add_bias_clusters(draft, regression, bias, isinstance(anchors, str), bias_formula)
+    # About half the biased studies are in the first cluster, and the rest scatter around it.
+    scatter = 2 * draft.priors["tau_beta"].quantile([0.3, 0.8]) ** 2
+    regions = add_regions(draft, regression, bias, [0.5, 0.3, 0.2], 1, np.r_[0, scatter])
 
     def start(rng: np.random.Generator) -> Start:
         level, values = bias.start(draft, rng)
@@ -74,7 +78,8 @@ def bcmixmeta(
             mu = values[regression.pooled]
             values |= hung_start(draft, f"m{side}", mu + b, mu + mean, sd)
             values |= {f"B{side}": mean, f"b{side}": b}
-        return values | {"mu_new": level}
+        first = values[f"m{side}_first"]
+        return values | regions.start(draft, mu, first, values) | {"mu_new": level}
 
     return clusters.finish(start, VERDE_ROSNER_2025, VERDE_2021)
 

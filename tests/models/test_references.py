@@ -3,7 +3,9 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import stats
 from support import MANY, assert_matches, assert_mean, reference
 
 import jarbes_py as jb
@@ -118,3 +120,34 @@ def test_the_common_effect_model_gives_the_weighted_mean():
     fit = jb.metarandom(bcg, prior_tau=jb.Fixed(0), seed=1)
     assert_mean(fit.draws["mu"], np.average(bcg["TE"], weights=bcg["seTE"] ** -2))
     assert np.array_equal(fit.draws["theta"][..., 0], fit.draws["mu"])
+
+
+def test_bcmeta_weighs_separate_modes_as_quadrature_does():
+    """One low, precise study: either it is ordinary, or nearly all the others are biased."""
+    y, se = np.r_[-0.6, np.linspace(0, 0.7, 13)], np.r_[0.1, np.full(13, 0.06)]
+    priors = {
+        "prior_mu": jb.Normal(0, 1),
+        "prior_B": jb.Normal(0.5, 1),
+        "prior_tau": jb.HalfNormal(0.3),
+    }
+    fit = jb.bcmeta(pd.DataFrame({"TE": y, "seTE": se}), anchors="extremes", seed=1, **priors)
+
+    means, taus = np.linspace(-1.6, 1.6, 65), np.geomspace(0.004, 1.2, 30)
+    shares, v = (np.arange(40) + 0.5) / 40, (np.arange(200) + 0.5) / 200
+    gaps = (y - means[:, None])[:, None]
+    unbiased = stats.norm.pdf(gaps, 0, np.hypot(se, taus[:, None]))
+    wide = np.sqrt(se[:, None] ** 2 + 2 * (taus[:, None, None] / v) ** 2)
+    biased = stats.norm.pdf(gaps[..., None], 0, wide).mean(axis=-1)
+    posterior = np.zeros((len(means), len(shares)))
+    for column, p in enumerate(shares):
+        terms = [
+            (1 - p) * unbiased[:, None, :, i] * (i < 13) + p * biased[None, :, :, i] * (i > 0)
+            for i in range(14)
+        ]
+        over_tau = np.prod(terms, axis=0) @ (stats.norm.pdf(taus, 0, 0.3) * taus)
+        over_b = (over_tau * stats.norm.pdf(means - means[:, None], 0.5, 1)).sum(axis=1)
+        posterior[:, column] = over_b * stats.norm.pdf(means) / np.sqrt(p)
+    posterior /= posterior.sum()
+    assert fit.converged and 0.1 < posterior[:, 20:].sum() < 0.9
+    assert_mean(fit.draws["p_bias"] > 0.5, posterior[:, 20:].sum())
+    assert_mean(fit.draws["mu"], posterior.sum(axis=1) @ means)

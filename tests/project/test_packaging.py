@@ -42,7 +42,7 @@ def test_an_installed_copy_fits_and_reports(source, tmp_path):
     uv = os.environ.get("UV") or shutil.which("uv")  # `uv run` sets the variable.
     requirement = f"git+{ROOT.as_uri()}"
     if source == "wheel":
-        run(uv, "build", "--out-dir", tmp_path, ROOT)
+        run(uv, "build", "--python", sys.executable, "--out-dir", tmp_path, ROOT)
         (requirement,) = tmp_path.glob("*.whl")
         shipped = set(zipfile.ZipFile(requirement).namelist())
         for path in [*ROOT.glob("templates/**/*.*"), *ROOT.glob("data/*.*")]:

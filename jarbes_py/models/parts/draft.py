@@ -150,6 +150,8 @@ class Draft:
             templates=templates or self.model,
             context=self.context,
             data={f"{name}_zero": 0 for name in self.priors} | self.data,
+            # Standard units need less tuning.
+            warmup=rest.pop("warmup", 150 if self.context.get("jumps") else Definition.warmup),
             start=lambda rng: self._on_every_scale(start(rng)),
             **rest,
         )
