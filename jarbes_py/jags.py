@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from jarbes_py.errors import SamplerError
 
 _STEP_SECONDS = 0.1  # Between looks at Ctrl-C and updates of the progress bar.
 _COMPILING = threading.Lock()
+_RUNNING: "WeakSet[Chains]" = WeakSet()
 
 # JAGS's generators for the beta, gamma, t, binomial and Poisson keep their state in globals, so
 # two threads that use them get wrong draws. Scripts that may use one take turns.
@@ -92,6 +94,13 @@ def _is_thread_safe(script: str, samplers: dict[str, str], unknowns: dict[str, A
     return all(map(_SAFE_SAMPLERS.search, set(samplers.values())))
 
 
+def interrupt_all() -> None:
+    """Stop the chains of every thread, which Ctrl-C itself does not reach."""
+    for chains in list(_RUNNING):
+        chains.stop.set()
+    time.sleep(3 * _STEP_SECONDS)  # A thread that is still inside JAGS at exit would abort Python.
+
+
 class Chains:
     """One JAGS model for each chain, so that draws do not depend on the number of threads."""
 
@@ -106,6 +115,8 @@ class Chains:
         import pyjags
 
         self._advance = advance
+        self.stop = threading.Event()
+        _RUNNING.add(self)
         with _standard_samplers(), _translated_errors():
             models = [
                 pyjags.Model(script, data, start, chains=1, adapt=0, progress_bar=False)
@@ -126,11 +137,11 @@ class Chains:
             console.adaptOff()
 
     def update(self, iterations: int) -> None:
-        stop = threading.Event()
-
         def run(console: Any) -> None:
             done, step = 0, 1
-            while done < iterations and not stop.is_set():
+            while done < iterations:
+                if self.stop.is_set():
+                    raise SamplerError("Sampling was interrupted.")
                 with self._turn:
                     began = time.perf_counter()
                     console.update(step)
@@ -141,9 +152,11 @@ class Chains:
 
         with _translated_errors(), ThreadPoolExecutor(self._cores) as pool:
             try:
-                list(pool.map(run, self._consoles))
-            finally:
-                stop.set()
+                # One core needs no thread of ours, which an interrupted program would wait for.
+                list((pool.map if self._cores > 1 else map)(run, self._consoles))
+            except BaseException:
+                self.stop.set()
+                raise
 
     def sample(self, names: Sequence[str], draws: int, thin: int) -> dict[str, np.ndarray]:
         """Arrays shaped (chain, draw, ...). A scalar has a last axis of length 1."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from joblib import Parallel, delayed
 
+from jarbes_py import jags
 from jarbes_py.errors import InputError, SamplerError
 from jarbes_py.progress import progress_bar
 
@@ -22,9 +23,15 @@ def run_all(
     results = {}
     with progress_bar(title, progress) as bar:
         bar.expect(len(jobs))
-        for index, result in pool(delayed(_attempt)(n, work, job) for n, job in enumerate(jobs)):
-            results[index] = result
-            bar.advance()
+        try:
+            for index, result in pool(
+                delayed(_attempt)(n, work, job) for n, job in enumerate(jobs)
+            ):
+                results[index] = result
+                bar.advance()
+        except KeyboardInterrupt:
+            jags.interrupt_all()
+            raise
     return [results[index] for index in range(len(jobs))]
 
 

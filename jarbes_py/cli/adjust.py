@@ -26,11 +26,11 @@ def adjust(
     """Adjust studies for judged biases. The plots are forest, assessors and biases."""
     kinds = output.checked(plots, [out], [file, elicitations])
     result = adjust_for_bias(file, elicitations, **reading)
-    output.show(result, result.summary(), form)
     if out:
         with replacing(out) as draft:
             draft.write_text(to_csv(result.adjusted[["study", "TE", "seTE"]], index=False), "utf-8")
     output.write_plots(result, kinds)
+    output.show(result, result.summary(), form)
 
 
 def command(arguments: Sequence[str]) -> typer.Typer:

@@ -17,8 +17,8 @@ def classical(
     """Run a classical meta-analysis. The plots are forest and funnel."""
     kinds = output.checked(plots, [], [file])
     result = frequentist.classical(file, **options)
-    output.show(result, result.summary(), form)
     output.write_plots(result, kinds)
+    output.show(result, result.summary(), form)
 
 
 def command(arguments: Sequence[str]) -> typer.Typer:

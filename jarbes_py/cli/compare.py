@@ -22,8 +22,8 @@ def compare(
     stems = [Path(file).stem for file in saved]
     names = stems if len(set(stems)) == len(stems) else saved
     result = comparison.compare(dict(zip(names, map(loading.load, saved), strict=True)))
-    output.show(result, result.table, form)
     output.write_plots(result, kinds)
+    output.show(result, result.table, form)
 
 
 def command(arguments: Sequence[str]) -> typer.Typer:

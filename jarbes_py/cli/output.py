@@ -1,6 +1,7 @@
 """What the commands that end in a fit share: printing it, and writing its files."""
 
 import json
+import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
@@ -71,26 +72,31 @@ def show(result: object, table: pd.DataFrame, form: str, index: bool = True) -> 
 def finish(
     fit: Fit, form: str, report: str | None, save: str | None, plots: dict[str, str]
 ) -> None:
-    if form == "json":
-        print(_as_json(fit))
-    else:
-        show(fit, fit.summary(), form)
-    if save:
-        fit.save(save)
-    if report:
-        fit.report(report)
-    write_plots(fit, plots)
+    # Files first: a reader that closes the pipe early must not cost the user the fit.
+    try:
+        if save:
+            fit.save(save)
+        if report:
+            fit.report(report)
+        write_plots(fit, plots)
+    finally:
+        if form == "csv":  # The table has no room for what its reader must know.
+            print(*fit.spec.assumptions, *account.data(fit.spec), sep="\n", file=sys.stderr)
+        if form == "json":
+            print(_as_json(fit))
+        else:
+            show(fit, fit.summary(), form)
     raise typer.Exit(0 if fit.converged else NOT_CONVERGED)
 
 
 def refit(saved: str, work: Callable[[Fit], Refits], form: str, plot: str | None) -> None:
     checked([f"={plot}"] if plot else None, [], [saved])
     result = work(load(saved))
-    show(result, result.table, form)
     if plot:
         from jarbes_py.plots import save
 
         save(result.plot(), plot)
+    show(result, result.table, form)
     raise typer.Exit(0 if result.table["converged"].eq(True).all() else NOT_CONVERGED)
 
 

@@ -39,6 +39,7 @@ class Model:
 
     @property
     def spec(self) -> Spec:
+        """The studies, parameters, priors and assumptions, as plain data."""
         spec = self.definition.spec
         return editing.without_claims(spec, self.edited) if self.edited else spec
 

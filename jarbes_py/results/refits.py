@@ -95,7 +95,7 @@ def _without_correction(spec: Spec) -> Variant:
 
 def sensitivity(fit: Fit, variants: Any, settings: dict[str, Any]) -> Refits:
     spec = fit.model.spec
-    chosen = {}
+    chosen, own = {}, variants is not None
     if variants is None:
         if spec.name_of(Role.IS_BIASED):
             chosen["No correction"] = _without_correction(spec)
@@ -110,7 +110,8 @@ def sensitivity(fit: Fit, variants: Any, settings: dict[str, Any]) -> Refits:
         raise InputError("variants must be 'prior_mu', or options by name: {'A': {'unit': 10}}.")
     for name, options in variants.items():
         chosen[str(name)] = spec.model, spec.studies, spec.options | dict(options)
-        define(*chosen[str(name)])  # A mistake in one is reported before any is sampled.
+        if own:  # A mistake in one is reported before any is sampled.
+            define(*chosen[str(name)])
     return _run(fit, chosen, "As fitted", "variant", settings)
 
 
@@ -167,7 +168,9 @@ def leave_one_out(fit: Fit, settings: dict[str, Any]) -> Refits:
         raise InputError("leave_one_out takes at most 2,000 studies: it makes a fit for each.")
     # What the full data decided stays decided, so that only the study changes.
     held = {"unit": spec.unit, "direction": spec.direction, "prior_B": spec.priors.get("B")}
-    options = spec.options | {name: x for name, x in held.items() if name in options_of(spec.model)}
+    options = spec.options | {
+        name: x for name, x in held.items() if x and name in options_of(spec.model)
+    }
     variants = {}
     for label in spec.studies.table.index:
         own = dict(options)

@@ -8,10 +8,11 @@ import pandas as pd
 
 from jarbes_py.calls import build_model
 from jarbes_py.errors import OUR_FILES, ConvergenceWarning, InputError, InputWarning
-from jarbes_py.models import model_function
+from jarbes_py.models import form_of, model_function
 from jarbes_py.parallel import run_all
 from jarbes_py.sampling import Settings
 from jarbes_py.studies import read_table
+from jarbes_py.studies.catalogue import catalogued_measure, locate
 from jarbes_py.summary.wording import listing
 
 
@@ -45,6 +46,8 @@ def fit_many(
     name = getattr(model, "__name__", model)
     model_function(name)
     keys, groups = _groups(data, by, options)
+    if by is not None and not isinstance(data, pd.DataFrame) and form_of(name) == "effects":
+        options["measure"] = options.get("measure") or catalogued_measure(locate(data))
     options |= {"seed": Settings(seed=seed, cores=cores).chosen_seed()}
     jobs = [(name, table, options) for table in groups.values()]
     results = run_all(_summary, jobs, "Fitting", cores, progress)

@@ -26,7 +26,7 @@ def test_csv_is_the_summary_of_the_same_python_call(jarbes):
         "fit bcmeta bcg --seed 1 --format csv --B-lower -4 --nu-estimate --prior-tau HalfNormal(1)"
     )
     fit = jb.bcmeta("bcg", seed=1, B_lower=-4, nu_estimate=True, prior_tau=jb.HalfNormal(1))
-    assert (status, err) == (0, "")
+    assert status == 0 and "Direction of bias: negative" in err and "Assumed unbiased" in err
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out), index_col=0), fit.summary())
 
 
@@ -63,6 +63,21 @@ def test_simulated_studies_are_read_back(jarbes, tmp_path):
 def test_script_prints_either_style(jarbes):
     assert jarbes("script bcmeta bcg --style fast")[1] == jb.bcmeta("bcg", sample=False).script
     assert "theta[i] ~ dnorm" in jarbes("script bmeta bcg")[1]
+
+
+def test_a_closed_pipe_does_not_lose_the_saved_fit(tmp_path):
+    code = "from jarbes_py.cli import main; main()"
+    arguments = ["fit", "metarandom", "bcg", "--save", tmp_path / "fit.nc"]
+    process = subprocess.Popen([sys.executable, "-uc", code, *arguments], stdout=subprocess.PIPE)
+    process.stdout.close()
+    process.wait()
+    assert jb.load(tmp_path / "fit.nc").converged
+
+
+def test_groups_keep_the_measure_of_a_bundled_table(jarbes):
+    status, out, _ = jarbes("fit metarandom bcg --by allocation --format csv --seed 1")
+    table = pd.read_csv(io.StringIO(out))
+    assert status == 0 and set(table["measure"]) == {"RR"} and table["allocation"].nunique() == 3
 
 
 def test_listings(jarbes):

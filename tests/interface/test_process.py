@@ -58,9 +58,20 @@ def test_a_sampler_failure_is_one_clear_error():
     assert "node" not in str(caught.value).lower()
 
 
+def interrupted(code):
+    """What a program prints after Ctrl-C, sent a second after its first line, and its status."""
+    process = python(code, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    try:
+        process.stdout.readline()
+        time.sleep(1)
+        process.send_signal(signal.SIGINT)
+        return process.communicate(timeout=30)[0].strip(), process.returncode
+    finally:
+        process.kill()
+
+
 def test_ctrl_c_stops_the_chains():
-    process = python(
-        """
+    code = """
         import jarbes_py as jb, threading
         jb.metarandom("bcg")
         print("sampling", flush=True)
@@ -68,16 +79,8 @@ def test_ctrl_c_stops_the_chains():
             jb.bcmixmeta("bcg", nr_iterations=10**8, nr_thin=10**5)
         except KeyboardInterrupt:
             print(threading.active_count())
-    """,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
-    try:
-        process.stdout.readline()
-        time.sleep(1)
-        process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=20)[0].strip() == "1"
-    finally:
-        process.kill()
+    """
+    assert interrupted(code) == ("1", 0)
 
 
 @on_linux
@@ -101,3 +104,16 @@ def test_500_fits_leak_no_memory_or_files():
 def test_fast_scripts_run_in_parallel(case, monkeypatch):
     monkeypatch.setattr(jags, "_ONE_AT_A_TIME", None)
     assert model_of(case).fit(nr_iterations=40, nr_adapt=10).run.style == "fast"
+
+
+def test_ctrl_c_stops_parallel_fits_cleanly():
+    code = """
+        import jarbes_py as jb
+        jb.metarandom("bcg")
+        print("sampling", flush=True)
+        try:
+            jb.fit_many("bcmeta", ["bcg", "no2"], nr_iterations=10**8, nr_thin=10**5, cores=2)
+        except KeyboardInterrupt:
+            print("stopped")
+    """
+    assert interrupted(code) == ("stopped", 0)

@@ -8,10 +8,10 @@ import jarbes_py
 # From the bottom up. A part may import only those on earlier lines.
 LAYERS = """
 errors resources progress links
-files priors conditionals studies parallel
+files priors conditionals studies
 spec simulation
 script jags summary storage
-models sampling plots
+models sampling plots parallel
 frequentist export teaching report
 results elicitation
 calls
