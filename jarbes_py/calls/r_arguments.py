@@ -97,6 +97,8 @@ def translate(
         value = given[argument.name]
         if argument.family and (isinstance(value, bool | str) or not hasattr(value, "real")):
             raise InputError(f"{argument.name} must be a number, not {value!r}.")
+        if "formula" in targets and not isinstance(value, str | list | tuple):
+            raise InputError(f"{argument.name} takes the names of columns of the data, not values.")
         if (value := argument.convert(value)) is None:
             continue
         for target in targets:

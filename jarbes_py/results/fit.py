@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +51,11 @@ class Fit:
     def __repr__(self) -> str:
         sections = account.fit_sections(self.spec, self.draws, self.run, self.convergence)
         return account.as_text(account.heading(self.spec), sections)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the log-likelihood's values, since the function that makes them is local."""
+        pointwise = self.log_likelihood and partial(np.asarray, self.log_likelihood())
+        return Fit, (self.spec, self.draws, self.run, pointwise)
 
     def _repr_html_(self) -> str:
         from jarbes_py import report

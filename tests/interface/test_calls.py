@@ -56,6 +56,7 @@ def test_help_shows_every_argument():
     [
         ({"prior_B": jb.Uniform(0, 1), "B_lower": 0}, "B_lower and prior_B both set"),
         ({"sd_mu": 1, "sd_mu_0": 2}, "both set prior_mu"),
+        ({"x": STUDIES[["dose"]] * 2}, "names of columns"),
         ({"parallel": True}, "Use cores="),
         ({"be_quiet": True}, "Use progress="),
         ({"anchor": "extremes"}, "Did you mean anchors"),

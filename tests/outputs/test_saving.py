@@ -1,4 +1,5 @@
 import io
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -47,6 +48,10 @@ def test_a_new_process_opens_it_with_us_or_with_arviz_alone(fit, tmp_path):
     )
     means = subprocess.check_output([sys.executable, "-c", code, path], text=True).split()
     assert list(map(float, means)) == pytest.approx([fit.draws["mu"].mean()] * 2)
+
+
+def test_a_fit_can_be_sent_to_another_process(fit):
+    assert pickle.loads(pickle.dumps(fit)).idata.identical(fit.idata)
 
 
 def test_format_1_opens():
