@@ -102,8 +102,9 @@ def features() -> None:
 
 def companions() -> None:
     header("Measure, CPU s", "Ours", "Against", "Ratio")
-    fit, theirs, _ = timed(jb.bcmixmeta, real_table("stemcells.csv"), seed=1)
-    ours = timed(fit.report, "r.html").cpu
+    fits = [timed(jb.bcmixmeta, real_table("stemcells.csv"), seed=seed) for seed in (1, 2, 3)]
+    theirs = np.mean([fit.cpu for fit in fits])
+    ours = np.mean([timed(fit.result.report, "r.html").cpu for fit in fits])
     row(
         f"The stem-cell report ({Path('r.html').stat().st_size / 1e6:.1f} MB) against its fit",
         ours,
@@ -117,7 +118,7 @@ def companions() -> None:
     row("armmeta on amlodipine against bcmeta on COVID", ours, theirs, ours / theirs)
     for n, repeats in ((10, 50), (1000, 1)):
         table = pd.read_csv(studies(n))
-        ours = np.mean([timed(lambda t: jb.classical(t).summary(), table).cpu for _ in range(20)])
+        ours = np.mean([timed(lambda t: jb.classical(t).pooled, table).cpu for _ in range(20)])
         code = (
             f"d <- read.csv('{studies(n)}'); library(metafor); invisible(rma(1:3, 1:3));"
             f"cat(system.time(for (i in 1:{repeats}) rma(d$TE, sei = d$seTE))[[1]] / {repeats})"

@@ -76,11 +76,16 @@ def page(spec: Spec, draws: Draws, run: Run, others: dict[str, np.ndarray]) -> s
 
 
 def _figures(spec: Spec, draws: Draws, converged: bool) -> list[dict[str, Any]]:
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
     from jarbes_py import plots
 
     figures = []
     for kind in plots.kinds_for(spec):
         figure, image = plots.plot(spec, draws, kind, converged), io.BytesIO()
+        # Laid out here, saving draws the figure once instead of twice.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
         figure.savefig(image, format="svg", dpi=110, metadata={"Date": None})
         figures.append(
             {

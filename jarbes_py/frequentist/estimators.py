@@ -73,7 +73,7 @@ class Problem:
     def _reml(self) -> float:
         """The best of all local maxima, since the likelihood can have several."""
         top = 4 * (np.ptp(self.y) ** 2 + self.variance.max())
-        grid = np.r_[0, np.geomspace(self.variance.min() / 100, top, 24)]
+        grid = np.r_[0, np.geomspace(self.variance.min() / 100, top, 12)]
         scores = np.array([self.at(tau2).score for tau2 in grid])
         peaks = [
             self._root(lambda tau2: self.at(tau2).score, grid[i], grid[i + 1])

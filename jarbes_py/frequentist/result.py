@@ -72,7 +72,7 @@ class Classical:
 
     @cached_property
     def _problem(self) -> Problem:
-        y, se = self.data.table[["TE", "seTE"]].to_numpy().T
+        y, se = (self.data.table[name].to_numpy() for name in ("TE", "seTE"))
         centred = self._covariates - self._covariates.mean(axis=0)
         return Problem(y, se**2, np.column_stack([np.ones(len(y)), centred]))
 

@@ -96,5 +96,5 @@ def bcdpmeta(
         derive=derive,
         log_likelihood=lambda draws: mixture_log_density(*mixture(draws)[1:]),
         terms=2 * size,
-        warmup=250 if draft.context["summable"] else 1000,
+        warmup=150 if draft.context["summable"] else 1000,
     )

@@ -109,5 +109,5 @@ def finish(draft: Draft, regression: Regression) -> Definition:
         derive=lambda draws, rng: clusters.ranked_clusters(draws["g"].astype(int), draws["a"]),
         log_likelihood=lambda draws: mixture_log_density(draws["w"][:, None], mixture(draws)[2]),
         terms=size * (2 + len(slopes)),
-        warmup=250 if draft.context["summable"] else 1000,
+        warmup=150 if draft.context["summable"] else 1000,
     )
