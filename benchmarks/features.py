@@ -117,7 +117,7 @@ def companions() -> None:
     )
     row("armmeta on amlodipine against bcmeta on COVID", ours, theirs, ours / theirs)
     for n, repeats in ((10, 50), (1000, 1)):
-        table = pd.read_csv(studies(n))
+        table = pd.read_csv(studies(n))[["TE", "seTE"]]  # As much as rma is given.
         ours = np.mean([timed(lambda t: jb.classical(t).pooled, table).cpu for _ in range(20)])
         code = (
             f"d <- read.csv('{studies(n)}'); library(metafor); invisible(rma(1:3, 1:3));"

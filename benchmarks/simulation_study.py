@@ -109,7 +109,7 @@ def figure(results: pd.DataFrame, name: str, truth: float, folder: Path) -> None
         ax.axvline(truth, color="grey", linestyle="--", linewidth=1)
         ax.set(title=method, yticks=[])
         ax.spines[["top", "right", "left"]].set_visible(False)
-    axes[0].legend(frameon=False)
+    axes[1].legend(frameon=False)
     picture.supxlabel(f"{name} (dashed line: the truth)")
     picture.supylabel("Average posterior density")
     picture.savefig(folder / f"simulation-{name}.png", dpi=90)
