@@ -24,7 +24,12 @@ def literal(value: Any) -> Any:
         return value
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise TypeError(f"{value!r} cannot stand in a script")
-    digits, _, exponent = f"{float(value) + 0.0:.15g}".partition("e")
+    return portable(f"{float(value) + 0.0:.15g}")
+
+
+def portable(number: str) -> str:
+    """Python's text for a number, with its exponent as in 1.0E-3."""
+    digits, _, exponent = number.partition("e")
     if not exponent:
         return digits
     return f"{digits if '.' in digits else digits + '.0'}E{int(exponent):+d}"
@@ -90,18 +95,18 @@ def indented(script: str, comment_mark: str = "#") -> str:
     return re.sub(r"\n\n( *\})", r"\n\1", "\n".join(lines).strip()) + "\n"
 
 
-def _code(script: str) -> str:
-    return re.sub(r"#.*", "", script)
+def without_comments(script: str, mark: str = "#") -> str:
+    return re.sub(f"{mark}.*", "", script)
 
 
 def nodes(script: str, arrow: str = "~|<-|=") -> list[str]:
     """The names that a script defines; with `arrow="~"`, the random ones."""
     pattern = rf"([A-Za-z][\w.]*)\s*(?:\[[^~=\n]*?\])?\s*\)?\s*(?:{arrow})(?!=)"
-    return list(dict.fromkeys(re.findall(pattern, _code(script))))
+    return list(dict.fromkeys(re.findall(pattern, without_comments(script))))
 
 
 def data_for(script: str, data: dict[str, Any]) -> dict[str, Any]:
-    used = set(re.findall(r"[A-Za-z][\w.]*", _code(script)))
+    used = set(re.findall(r"[A-Za-z][\w.]*", without_comments(script)))
     return {name: value for name, value in data.items() if name in used}
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from jarbes_py.script import portable
+
 
 def _array(value: Any) -> np.ndarray:
     """Floats, with NaN for what is unknown."""
@@ -13,12 +15,7 @@ def _array(value: Any) -> np.ndarray:
 
 
 def _number(value: float) -> str:
-    if np.isnan(value):
-        return "NA"
-    digits, _, exponent = repr(float(value)).partition("e")
-    if not exponent:
-        return digits.removesuffix(".0")
-    return f"{digits if '.' in digits else digits + '.0'}E{int(exponent):+d}"
+    return "NA" if np.isnan(value) else portable(repr(float(value)).removesuffix(".0"))
 
 
 def _r_value(value: Any, order: Any, data_label: str = "") -> str:

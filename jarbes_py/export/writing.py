@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from jarbes_py.errors import InputError
 from jarbes_py.export import formats
 from jarbes_py.files import PathLike, replacing
 from jarbes_py.sampling import Settings, editing, pipeline
-from jarbes_py.script import bugs_script, data_for, indented, monitors_for, render
+from jarbes_py.script import bugs_script, data_for, indented, monitors_for, render, without_comments
 from jarbes_py.spec import EDITED, Definition, Run
 from jarbes_py.storage.records import to_json
 
@@ -91,7 +92,7 @@ def _files(
     if to == "stan":
         script, style = _stan_program(definition, edited), "fast"
         wanted = {*definition.monitors, *(p.name for p in definition.spec.parameters)}
-        monitors = sorted(wanted & set(re.findall(r"\w+", re.sub(r"//.*", "", script))))
+        monitors = sorted(wanted & set(re.findall(r"\w+", without_comments(script, "//"))))
     elif settings.style == "fast" and to != "jags" and not edited:
         raise InputError(
             f"The fast script uses arithmetic on vectors that only JAGS has. For {engine.name}, "
@@ -118,10 +119,10 @@ def _files(
         adapt=adapt,
         burnin=burnin,
         thin=thin,
-        versions={"jarbes_py": pipeline.version("jarbes_py")},
+        versions={"jarbes_py": version("jarbes_py")},
         engine=engine.name,
     )
-    data = data_for(re.sub(r"//.*", "", script), definition.data)
+    data = data_for(without_comments(script, "//"), definition.data)
     files = {engine.model: script, f"data.{engine.suffix}": engine.write(data)}
     starts = pipeline.starts(definition, None if to == "stan" else script, seed, run.chains)
     for chain, start in enumerate(starts):

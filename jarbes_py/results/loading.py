@@ -1,16 +1,12 @@
 """Fits that come from files: saved ones, and the runs of other samplers."""
 
-import warnings
-
-from jarbes_py.errors import OUR_FILES, ConvergenceWarning
 from jarbes_py.files import PathLike
 from jarbes_py.models import define
 from jarbes_py.results.fit import Fit
-from jarbes_py.results.model import fit_of
+from jarbes_py.results.model import fit_of, warned
 from jarbes_py.sampling import editing
 from jarbes_py.sampling.pipeline import shaped
 from jarbes_py.spec import EDITED
-from jarbes_py.summary import account
 
 
 def load(path: PathLike) -> Fit:
@@ -31,7 +27,4 @@ def read_draws(folder: PathLike) -> Fit:
     else:
         definition = define(spec.model, spec.studies, spec.options)
         fit = fit_of(spec, definition, shaped(spec, sampled), run)
-    if not fit.converged:
-        message = account.not_converged(run, fit.convergence)
-        warnings.warn(message, ConvergenceWarning, skip_file_prefixes=OUR_FILES)
-    return fit
+    return warned(fit)

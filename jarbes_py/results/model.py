@@ -87,11 +87,7 @@ class Model:
 
     def fit(self, **settings: Any) -> Fit:
         """Sample. Takes the sampling options of the model functions, such as `seed`."""
-        fit = self.fit_quietly(**settings)
-        if not fit.converged:
-            message = account.not_converged(fit.run, fit.convergence)
-            warnings.warn(message, ConvergenceWarning, skip_file_prefixes=OUR_FILES)
-        return fit
+        return warned(self.fit_quietly(**settings))
 
     def fit_quietly(self, **settings: Any) -> Fit:
         """As `fit`, with no warning if the chains do not converge."""
@@ -148,6 +144,14 @@ class Model:
         if self.edited:
             raise InputError(f"A model with an edited script cannot {action}.")
         return self.definition
+
+
+def warned(fit: Fit) -> Fit:
+    """The fit, after a warning if it has not converged."""
+    if not fit.converged:
+        message = account.not_converged(fit.run, fit.convergence)
+        warnings.warn(message, ConvergenceWarning, skip_file_prefixes=OUR_FILES)
+    return fit
 
 
 def fit_of(

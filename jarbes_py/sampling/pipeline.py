@@ -79,10 +79,6 @@ def sample(
     )
 
 
-def chain_seed(seed: int, chain: int) -> int:
-    return int(np.random.default_rng([seed, 2, chain]).integers(1, 2**31))
-
-
 def starts(
     definition: Definition, script: str | None, seed: int, chains: int
 ) -> list[dict[str, Any]]:
@@ -93,7 +89,8 @@ def starts(
 
 
 def seeded(start: dict[str, Any], seed: int, chain: int) -> dict[str, Any]:
-    return {**start, ".RNG.name": "base::Mersenne-Twister", ".RNG.seed": chain_seed(seed, chain)}
+    own_seed = int(np.random.default_rng([seed, 2, chain]).integers(1, 2**31))
+    return {**start, ".RNG.name": "base::Mersenne-Twister", ".RNG.seed": own_seed}
 
 
 def shaped(spec: Spec, samples: Draws) -> Draws:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from jarbes_py.studies.problems import listed
+
 
 def number(value: float) -> str:
     """Three significant digits."""
@@ -32,7 +34,4 @@ def count(n: int, one: str = "study", many: str = "studies") -> str:
 
 
 def listing(items: Iterable[str], most: int = 6) -> str:
-    items = list(items)
-    if len(items) > most:
-        items = [*items[:most], f"{len(items) - most} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return listed(items, most=most)

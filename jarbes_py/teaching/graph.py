@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from jarbes_py.plots import style
-from jarbes_py.script import nodes, observed_in
+from jarbes_py.script import nodes, observed_in, without_comments
 from jarbes_py.spec import Definition
 
 
@@ -16,7 +16,7 @@ def parents_in(script: str, kept: set[str]) -> dict[str, set[str]]:
     """The parents of each kept variable, looking through those that are not kept."""
     defined = set(nodes(script))
     direct: dict[str, set[str]] = {}
-    for line in re.sub(r"#.*", "", script).splitlines():
+    for line in without_comments(script).splitlines():
         for name in nodes(line)[:1]:
             used = re.findall(r"[A-Za-z][\w.]*", re.split(r"~|<-|=", line, maxsplit=1)[1])
             direct.setdefault(name, set()).update(set(used) & defined - {name})

@@ -27,7 +27,7 @@ class Comparison(Refits):
 
     def plot(self, kind: str = "posterior", ax: Any = None) -> Figure:  # type: ignore[override]
         """Draw the overlaid "posterior" densities, a paired "forest", or the "intervals"."""
-        from jarbes_py.plots import several, style
+        from jarbes_py.plots import several, studies, style
 
         fits = {name: fit for name, fit in self.fits.items() if isinstance(fit, Fit)}
         if kind not in ("posterior", "forest", "intervals"):
@@ -39,7 +39,7 @@ class Comparison(Refits):
             figure = several.paired_forest(pairs, ax)
         else:
             others = self.table.drop(index=list(fits))
-            sds = (others["upper"] - others["lower"]) / (2 * 1.959964)
+            sds = (others["upper"] - others["lower"]) / (2 * studies.Z)
             normals = {name: (others.loc[name, "mean"], sds[name]) for name in others.index}
             figure = several.overlay(pairs, normals, ax)
         notes = [style.NOT_CONVERGED] * (not all(fit.converged for fit in fits.values()))
