@@ -27,7 +27,7 @@ def table(spec: Spec, draws: Draws) -> pd.DataFrame:
     parts = []
     for name, parameter, values in scalars(spec, draws, _chosen(spec)):
         prior = spec.priors[parameter.name]
-        grid, height = style.density(values.ravel(), 0.01)
+        grid, height = style.density(values.ravel(), 0.003)
         reach = np.ptp(grid) / 4
         low, high = prior.quantile([0.001, 0.999])
         x = np.linspace(
