@@ -73,6 +73,7 @@ def bugs_script(definition: Definition, style: str, own_folder: Path | None = No
         raise InputError(f"style must be 'fast' or 'textbook', not {style!r}.")
     if own_folder and not (own_folder / "bugs").is_dir():
         raise InputError(f"{own_folder} has no folder bugs/. Copy the templates' layout into it.")
+    style = style if definition.has_fast else "textbook"
     try:
         text = render(definition, f"bugs/{definition.templates}/{style}.bug.j2", own_folder)
     except jinja2.TemplateError as error:

@@ -126,7 +126,7 @@ class Definition:
     redraw: Redraw = nothing  # The textbook script's nodes that other scripts integrate out.
     derive: Redraw = nothing  # The parameters that no script holds.
     terms: int = 1  # Densities evaluated for each study, which sizes batches and the cap.
-    warmup: int = 250  # Iterations that the fast script needs to tune its samplers.
+    has_fast: bool = True  # If not, the textbook script serves for both styles.
 
 
 @dataclass(frozen=True)

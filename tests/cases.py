@@ -10,6 +10,7 @@ STUDIES = jb.simulate(10, 0.2, seed=1).assign(
     design=["RCT", "cohort", "case series"] * 3 + ["RCT"], dose=np.linspace(10, 55, 10)
 )
 GRAMS = STUDIES.assign(TE=-100 * STUDIES["TE"], seTE=100 * STUDIES["seTE"])
+CROWDED = jb.simulate(110, 0.35, seed=1)
 _rng = np.random.default_rng(1)
 PATIENTS = pd.DataFrame(
     {
@@ -37,6 +38,7 @@ CASES = {
         STUDIES,
         {"anchors": "extremes", "direction": "both", "formula": "~ dose", "bias_formula": "~ dose"},
     ),
+    "bcmixmeta-crowded": ("bcmixmeta", CROWDED, {}),
     "bcbnp": ("bcbnp", GRAMS, {"anchors": "extremes", "formula": "~ dose"}),
     "bcdpmeta": ("bcdpmeta", STUDIES, {"anchors": "extremes"}),
     "b3lmeta": ("b3lmeta", STUDIES, {}),

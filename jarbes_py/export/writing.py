@@ -107,7 +107,7 @@ def _files(
 
     if to == "stan":  # Its burn-in is its adaptation.
         settings = settings.changed({"nr_adapt": 0})
-    adapt, burnin, length = settings.lengths(definition.warmup)
+    adapt, burnin, length = settings.lengths(definition.has_fast)
     thin = settings.nr_thin if length or style == "fast" else max(settings.nr_thin, _TEXTBOOK_THIN)
     length = length or _DRAWS
     run = Run(

@@ -52,6 +52,7 @@ def armmeta(
     draft.data |= {name: studies.table[name].to_numpy() for name in columns}
     draft.data["sigma_zero"] = np.zeros(len(pooled_sd))
     draft.context["unrelated"] = unrelated
+    draft.has_fast = not unrelated
     draft.location("mu_treat", prior_mu_treat)
     draft.location("mu_control", prior_mu_control)
     draft.scale("sigma", prior_sigma, LogNormal(round(np.log(np.median(pooled_sd)), 2), 2))

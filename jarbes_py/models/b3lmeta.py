@@ -47,6 +47,7 @@ def b3lmeta(
     member = np.eye(len(names))[groups]
     draft.location("mu", prior_mu)
     draft.scale("tau_between", prior_tau_between)
+    draft.stride(draft.priors["tau_between"].quantile(0.9))  # Few designs leave mu that loose.
     draft.scale("tau_within", prior_tau_within)
     draft.coords["design"] = tuple(names)
     draft.parameters += [

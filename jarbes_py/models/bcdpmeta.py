@@ -49,7 +49,7 @@ def bcdpmeta(
     draft.coords["class"] = _CLASSES
     size = clusters.add_process(draft, prior_alpha, K, dims=("class",))
     points = clusters.plan_sharp_clusters(draft, "tau")
-    draft.context["centred"] //= 4  # Each class holds some of the clusters.
+    draft.context["centred"] //= 4  # The unbiased class holds only some of the clusters.
     allowed = draft.data["allowed"] = np.repeat(bias.allowed, size, axis=1)
 
     def start(rng: np.random.Generator) -> Start:
@@ -57,7 +57,7 @@ def bcdpmeta(
         mu, tau = draft.inside("mu", level), draft.inside("tau", values["tau"])
         for name, centre in zip(_CLASSES, (mu, mu + values["B"]), strict=True):
             atoms = clusters.atoms_start(draft, points[abs(points - centre).argsort()], rng)
-            values |= clusters.hung_start(draft, f"a_{name}", atoms, centre, tau)
+            values |= clusters.base_start(draft, f"a_{name}", atoms, centre, tau)
             values |= clusters.process_start(draft, rng, f"_{name}")
             values[f"g_{name}"] = clusters.nearest_atoms(draft, atoms)
         return values | {"mu": mu, "alpha": np.full(2, values["alpha"]), "g_new": 1}
@@ -71,7 +71,7 @@ def bcdpmeta(
         return atoms, weights[:, None] * allowed, densities
 
     def redraw(draws: Draws, rng: np.random.Generator) -> Draws:
-        if not draft.context["summable"]:
+        if not draft.has_fast:
             return {}
         atoms, weights, densities = mixture(draws)
         classes = draw_classes(weights, densities, rng)
@@ -96,5 +96,4 @@ def bcdpmeta(
         derive=derive,
         log_likelihood=lambda draws: mixture_log_density(*mixture(draws)[1:]),
         terms=2 * size,
-        warmup=150 if draft.context["summable"] else 1000,
     )

@@ -9,7 +9,7 @@ from jarbes_py.errors import InputError
 from jarbes_py.models.parts import options
 from jarbes_py.models.parts.bias import LEAST_STUDIES, B, add_bias, mean_bias_prior
 from jarbes_py.models.parts.bias_clusters import add_bias_clusters
-from jarbes_py.models.parts.clusters import add_process, hung_start
+from jarbes_py.models.parts.clusters import add_process, base_start
 from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import MU_NEW, TAU, THETA, VERDE_2021, VERDE_ROSNER_2025
 from jarbes_py.models.parts.regions import add_regions
@@ -18,6 +18,8 @@ from jarbes_py.priors import Beta, Prior, Uniform
 from jarbes_py.spec import Definition, Parameter, Role
 from jarbes_py.studies import Studies
 from jarbes_py.studies.covariates import with_covariates
+
+_CROWD, _CENTRED = 25, 4  # So many biased studies pin down about so many clusters.
 
 
 def bcmixmeta(
@@ -67,6 +69,9 @@ def bcmixmeta(
     # About half the biased studies are in the first cluster, and the rest scatter around it.
     scatter = 2 * draft.priors["tau_beta"].quantile([0.3, 0.8]) ** 2
     regions = add_regions(draft, regression, bias, [0.5, 0.3, 0.2], 1, np.r_[0, scatter])
+    crowded = len(draft.y) * regions.least_share > _CROWD and not draft.context["jumps"]
+    free = not draft.priors["tau_beta"].is_zero
+    draft.context["centred"] = min(_CENTRED, size - 1) if crowded and free else 0
 
     def start(rng: np.random.Generator) -> Start:
         level, values = bias.start(draft, rng)
@@ -76,7 +81,7 @@ def bcmixmeta(
             mean = draft.inside(f"B{side}", -values["B"] if side == "_left" else values["B"])
             b = rng.normal(mean, 0.7 * sd, size)
             mu = values[regression.pooled]
-            values |= hung_start(draft, f"m{side}", mu + b, mu + mean, sd)
+            values |= base_start(draft, f"m{side}", mu + b, mu + mean, sd)
             values |= {f"B{side}": mean, f"b{side}": b}
         first = values[f"m{side}_first"]
         return values | regions.start(draft, mu, first, values) | {"mu_new": level}

@@ -55,6 +55,4 @@ def metarandom(
         total = variance + draws["tau"][:, None] ** 2
         return normal_log_density(y - regression.means(draws), total)
 
-    return draft.finish(
-        start, monitors=(), redraw=redraw, log_likelihood=log_likelihood, warmup=150
-    )
+    return draft.finish(start, monitors=(), redraw=redraw, log_likelihood=log_likelihood)

@@ -17,6 +17,7 @@ _RANGES = {
     "cores": (1, 4096),
 }
 _FEWEST_DRAWS = 10
+_FAST_WARMUP, _TEXTBOOK_WARMUP = 200, 1000
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,9 @@ class Settings:
         "Iterations a chain, burn-in included. By default, as many as convergence takes.",
     ] = None
     nr_burnin: Annotated[int | None, "Iterations to discard at the start of a chain."] = None
-    nr_adapt: Annotated[int | None, "Iterations that tune the samplers, before burn-in."] = None
+    nr_adapt: Annotated[
+        int | None, "Iterations that tune the samplers, before burn-in. Fast scripts want none."
+    ] = None
     nr_thin: Annotated[int, "Keep one draw in this many."] = 1
     cores: Annotated[int | None, "Chains to run at once. By default, one for each core."] = None
     progress: Annotated[bool, "Show a progress bar in a terminal or notebook."] = True
@@ -59,10 +62,12 @@ class Settings:
             )
         return replace(self, **settings)
 
-    def lengths(self, warmup: int) -> tuple[int, int, int | None]:
+    def lengths(self, has_fast: bool) -> tuple[int, int, int | None]:
         """Iterations to adapt and to burn, and the draws a chain to keep if that is fixed."""
-        warmup *= 1 if self.style == "fast" else 4
-        adapt = warmup if self.nr_adapt is None else self.nr_adapt
+        # JAGS tunes a slice sampler to steps much shorter than those that fast scripts give it.
+        fast = has_fast and self.style == "fast"
+        warmup, adapt = (_FAST_WARMUP, 0) if fast else (_TEXTBOOK_WARMUP, _TEXTBOOK_WARMUP)
+        adapt = adapt if self.nr_adapt is None else self.nr_adapt
         burnin = self.nr_burnin
         if burnin is None:
             # Adaptation is burn-in too, so little more is needed unless it was cut short.

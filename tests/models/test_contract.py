@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cases import CASES, STUDIES, model_of
+from cases import CASES, CROWDED, STUDIES, model_of
 from scipy import integrate, stats
 from support import disagreements
 
@@ -103,6 +103,21 @@ def test_fast_agrees_with_textbook(name, data, options):
     assert disagreements(fast, textbook) == []
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("bcmixmeta", MIX | {"K": 6}), ("bcdpmeta", BIAS | {"K": 8}), ("dpmeta", BASE | {"K": 8})],
+)
+def test_clusters_that_are_sampled_directly_agree_with_textbook(name, options):
+    studies = CROWDED if name == "bcmixmeta" else jb.simulate(14, [2, 0, 2], seed=2)
+    model = getattr(jb, name)(studies, sample=False, seed=1, **options)
+    assert "_centre_scaled" in model.script
+    textbook = model.fit(style="textbook", nr_iterations=60_000, nr_thin=15)
+    # Textbook chains never try a precise study in a distant class, so labels are left out.
+    names = [p.name for p in model.spec.parameters if p.name not in ("I", "cluster")]
+    assert disagreements(model.fit(nr_iterations=5000), textbook, names) == []
+
+
 def test_the_comparison_notices_a_wrong_model():
     right = jb.bcmeta(STUDIES, seed=1, **BIAS)
     wrong = jb.bcmeta(STUDIES, seed=2, **BIAS | {"prior_tau": jb.LogNormal(-0.5, 0.4)})
@@ -135,3 +150,17 @@ def test_without_bias_between_clusters_bcmixmeta_has_two_normal_classes():
     share = np.where(fit.studies()["anchor"] == "unbiased", 0, p)
     expected = (1 - share) * stats.norm.pdf(y, mu, sd) + share * stats.norm.pdf(y, mu + b, sd)
     assert fit.idata["log_likelihood"]["TE"][0, 5].to_numpy() == pytest.approx(np.log(expected))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("bcmeta", {"prior_B": jb.Normal(0, 1e6)}),
+        ("bcmixmeta", {"prior_B": jb.Normal(0, 1e6)}),
+        ("bcmeta", DOSE | {"prior_tau": jb.Fixed(100)}),
+        ("b3lmeta", {"prior_tau_between": jb.Fixed(1000)}),
+        ("dpmmeta", {"prior_tau_base": jb.Fixed(100)}),
+    ],
+)
+def test_untuned_steps_cover_a_posterior_that_priors_make_wide(name, options):
+    assert getattr(jb, name)(STUDIES, seed=1, nr_iterations=4000, **options).converged

@@ -91,7 +91,6 @@ def finish(draft: Draft, tails: Tails, cohort: Cohort | None = None) -> Definiti
         derive=derive,
         log_likelihood=lambda draws: _log_likelihood(draws, control, treated, tails),
         terms=len(_POINTS) ** 2,
-        warmup=150,
     )
 
 

@@ -94,6 +94,8 @@ def add_bias(
     known[list(rows.values())] = list(assumed.values())
 
     draft.priors["p_bias"] = draft.choose("p_bias", prior_p_bias, Beta(0.5, 1), (Beta,))
+    if prior_b:  # Where no study is biased, a bias ranges over its whole prior.
+        draft.stride(np.ptp(prior_b.quantile([0.05, 0.95])) / 4)
     draft.parameters += _PARAMETERS
     draft.described |= {"direction": direction, "anchors": assumed}
     draft.assumptions += _assumptions(direction, reason, anchors, assumed)

@@ -49,7 +49,7 @@ def finish(draft: Draft, regression: Regression) -> Definition:
     sds = draft.unit / regression.stretch
     x = draft.data["X"] = regression.centred / sds
     slopes = [f"slope_{j + 1}" for j in range(len(sds))]
-    draft.context |= {"covariate_sds": sds, "summable": True, "centred": 0}
+    draft.context |= {"covariate_sds": sds, "centred": 0}
     sharp = "sigma" not in draft.priors or draft.priors["sigma"].is_zero
     points = clusters.plan_sharp_clusters(draft, "tau_base") if sharp else np.array([np.median(y)])
 
@@ -59,12 +59,12 @@ def finish(draft: Draft, regression: Regression) -> Definition:
         sd = draft.inside("tau_base", spread * rng.uniform(0.5, 1.5))
         atoms = clusters.atoms_start(draft, points, rng)
         slope_sds = draft.inside("tau_gamma", spread * rng.uniform(0.05, 0.3, len(slopes)))
-        values = clusters.process_start(draft, rng) | clusters.hung_start(
+        values = clusters.process_start(draft, rng) | clusters.base_start(
             draft, "a", atoms, centre, sd
         )
         for j, name in enumerate(slopes):
             mean = rng.normal(regression.fitted[j] * sds[j], spread / 10)
-            values |= clusters.hung_start(draft, name, np.full(size, mean), mean, slope_sds[j])
+            values |= clusters.base_start(draft, name, np.full(size, mean), mean, slope_sds[j])
             values[f"slope_base_{j + 1}"] = mean
         return values | {
             "mu_base": centre,
@@ -87,7 +87,7 @@ def finish(draft: Draft, regression: Regression) -> Definition:
         return means, variances, normal_log_density(y[:, None] - means, total)
 
     def redraw(draws: Draws, rng: np.random.Generator) -> Draws:
-        if not draft.context["summable"]:
+        if not draft.has_fast:
             return {}
         means, variances, densities = mixture(draws)
         classes = draw_classes(draws["w"][:, None], densities, rng)
@@ -109,5 +109,4 @@ def finish(draft: Draft, regression: Regression) -> Definition:
         derive=lambda draws, rng: clusters.ranked_clusters(draws["g"].astype(int), draws["a"]),
         log_likelihood=lambda draws: mixture_log_density(draws["w"][:, None], mixture(draws)[2]),
         terms=size * (2 + len(slopes)),
-        warmup=150 if draft.context["summable"] else 1000,
     )

@@ -46,16 +46,16 @@ def process_start(draft: Draft, rng: np.random.Generator, side: str = "") -> Sta
     }
 
 
-def hung_start(draft: Draft, name: str, atoms: np.ndarray, centre: Any, sd: Any) -> Start:
+def base_start(draft: Draft, name: str, atoms: np.ndarray, centre: Any, sd: Any) -> Start:
     """These atoms, from a base distribution N(centre, sd^2), as each script samples them."""
     u = (atoms - centre) / sd if sd > 0 else np.zeros(len(atoms))
     u = np.clip(u, -5, 5)
-    own = atoms[1 : 1 + draft.context.get("centred", 0)] / draft.unit
     return {
         name: atoms,
+        f"{name}_centre": centre,
         f"{name}_first": centre + sd * u[0],
         f"{name}_rank": ndtr(u),
-        f"{name}_own": own,
+        f"{name}_scaled": atoms[: draft.context["centred"]] / draft.step,
     }
 
 
@@ -78,9 +78,9 @@ def plan_sharp_clusters(draft: Draft, base_sd: str) -> np.ndarray:
     size = draft.data["K"]
     points = covering_points(draft.y, 2 * draft.se)
     free = not draft.priors[base_sd].is_zero
-    draft.context["summable"] = free and len(covering_points(draft.y, 5 * draft.se)) <= size // 2
+    draft.has_fast = free and len(covering_points(draft.y, 5 * draft.se)) <= size // 2
     # Which atoms are in use varies, so more are sampled directly than the data need.
-    draft.context["centred"] = min(2 * (len(points) - 1), size - 1)
+    draft.context["centred"] = min(2 * len(points) - 1, size - 1) if len(points) > 1 else 0
     if len(points) > size:
         points = covering_points(draft.y, 5 * draft.se)
     return points if len(points) <= size else np.quantile(draft.y, np.linspace(0, 1, size))

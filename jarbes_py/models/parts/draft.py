@@ -39,6 +39,8 @@ class Draft:
     title: str
     studies: Studies
     unit: float = 1.0
+    step: float = 1.0  # Fast scripts sample locations in multiples of this.
+    has_fast: bool = True
     priors: dict[str, Prior] = field(default_factory=dict)
     parameters: list[Parameter] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
@@ -60,6 +62,8 @@ class Draft:
             raise InputError(
                 "The effects are too large or too small to compute with. Rescale them."
             )
+        draft.step = 0
+        draft.stride(math.hypot(np.ptp(y) / 2, 2 * np.median(se)))
         batch_start = np.arange(1, n + 1, _STUDIES_A_BATCH)
         batch_end = np.minimum(batch_start + _STUDIES_A_BATCH - 1, n)
         draft.data |= {"N": n, "y": y, "se": se, "one": np.ones(n), "likelihood_zero": 0}
@@ -73,6 +77,11 @@ class Draft:
     @property
     def se(self) -> np.ndarray:
         return self.studies.table["seTE"].to_numpy(float)
+
+    def stride(self, distance: float) -> None:
+        """Let a location move this far in a step. Too long a step costs far less than too short."""
+        units = np.clip(distance / self.unit, 0.5, 1e6)
+        self.step = max(self.step, self.unit * 2.0 ** round(math.log2(units)))
 
     def require(self, least: int, most: int | None = None) -> None:
         n = len(self.studies.table)
@@ -108,6 +117,7 @@ class Draft:
         if prior.quantile(0) < 0:
             raise InputError(f"prior_{name}={prior} allows a negative SD. Keep it at 0 or above.")
         self.priors[name] = prior
+        self.stride(prior.quantile(0.001))  # A prior may force more spread than the data show.
 
     def require_measure(self, code: str) -> None:
         if self.studies.measure != code:
@@ -148,11 +158,10 @@ class Draft:
         return Definition(
             spec=spec,
             templates=templates or self.model,
-            context=self.context,
+            context=self.context | {"step": self.step},
             data={f"{name}_zero": 0 for name in self.priors} | self.data,
-            # Standard units need less tuning.
-            warmup=rest.pop("warmup", 150 if self.context.get("jumps") else Definition.warmup),
             start=lambda rng: self._on_every_scale(start(rng)),
+            has_fast=self.has_fast,
             **rest,
         )
 
@@ -161,15 +170,16 @@ class Draft:
         result = {}
         for name, value in start.items():
             result[name] = value = self.inside(name, value)
-            result[f"{name}_scaled"] = value / self.unit
+            result[f"{name}_scaled"] = value / self.step
+            result[f"{name}_hundredth"] = value / 100
             prior = self.priors.get(name)
             if prior is None or np.min(value) <= 0:
                 continue
             result[f"{name}_signed"] = value
-            result[f"{name}_fraction"] = value / (value + self.unit)
+            result[f"{name}_fraction_hundredth"] = value / (value + self.unit) / 100
             result[f"{name}_gamma"] = value**-2.0
             if isinstance(prior, priors.Beta):
-                result[f"{name}_logit"] = np.log(value / (1 - value))
+                result[f"{name}_third"] = np.log(value / (1 - value)) / 3
             if isinstance(prior, priors.DuMouchel):
                 result[f"{name}_share"] = value / (value + prior.scale)
-        return result
+        return result | {name: start[name] for name in start if name.endswith("_scaled")}

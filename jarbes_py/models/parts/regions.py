@@ -19,9 +19,10 @@ from jarbes_py.models.parts.regression import Regression
 from jarbes_py.priors import Fixed
 
 _EDGES = logit([0, 0.12, 0.65, 1])  # Of the share of biased studies.
+_SHARES = (0.03, 0.35, 0.85)  # A first guess between each pair of edges.
 _ROUNDS, _POINTS, _DF = 5, 300, 4
 _NEGLIGIBLE = np.log(1e-3)
-_MOST_STUDIES = 100  # With more, one mode is far ahead, and jumps are seldom accepted.
+_MOST_JUMPING = 100  # With more, one mode is far ahead, and jumps are seldom accepted.
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,21 @@ class Regions:
     centre: np.ndarray
     width: np.ndarray
 
+    @property
+    def least_share(self) -> float:
+        """The smallest share of biased studies that is at all plausible."""
+        return float(expit(min(self.centre[:, 3] - 2 * self.width[:, 3], default=-np.inf)))
+
     def start(self, draft: Draft, mu: float, biased_mean: float, values: Start) -> Start:
         """The region nearest to these starts, and their place in it."""
-        if len(self.centre) < 2:
+        if not draft.context["jumps"]:
             return {}
         tau = draft.inside("tau", values["tau"])
         standard = (
             [mu, biased_mean, np.log(tau), logit(values["p_bias"])] - self.centre
         ) / self.width
         nearest = np.argmin((standard**2).sum(axis=1))
-        return {"region": nearest + 1, "standard": standard[nearest]}
+        return {"region": nearest + 1, "standard": standard[nearest] / 3}
 
 
 def add_regions(
@@ -54,7 +60,7 @@ def add_regions(
     priors, y = draft.priors, bias.effects
     draft.context["jumps"] = False
     plain = "B" in priors and not (regression.prior_on_intercept or draft.context.get("risk_names"))
-    if not plain or len(y) > _MOST_STUDIES or isinstance(priors["tau"], Fixed):
+    if not plain or isinstance(priors["tau"], Fixed):
         return Regions(np.empty((0, 4)), np.empty((0, 4)))
     factors, extra = np.broadcast_arrays(factors, extra)
     sizes = [1, len(weights)]
@@ -72,8 +78,11 @@ def add_regions(
 
     spread = spread_of(draft, y)
     guess = np.array([np.median(y), np.median(y), np.log(spread / 2)])
-    regions = _find(log_posterior, guess, np.array([spread, 2 * spread, 1]))
-    if len(regions.centre) > 1:
+    widths = np.tile([spread, 2 * spread, 1], (len(_SHARES), 1))
+    # Where hardly any study is biased, B is as loose as its prior.
+    widths[0, 1] = max(2 * spread, np.ptp(priors["B"].quantile([0.25, 0.75])) / 2)
+    regions = _find(log_posterior, guess, widths)
+    if len(regions.centre) > 1 and len(y) <= _MOST_JUMPING:
         volume = regions.width.prod(axis=1)
         draft.context["jumps"] = True
         draft.data |= {"centre": regions.centre, "width": regions.width, "jump_zero": 0}
@@ -82,12 +91,12 @@ def add_regions(
 
 
 def _find(
-    log_posterior: Callable[[np.ndarray], np.ndarray], centre: np.ndarray, width: np.ndarray
+    log_posterior: Callable[[np.ndarray], np.ndarray], centre: np.ndarray, widths: np.ndarray
 ) -> Regions:
     """Adaptive importance sampling in each region, from this guess at the other coordinates."""
     rng = np.random.default_rng(0)
     found = []
-    for low, high, share in zip(_EDGES, _EDGES[1:], (0.03, 0.35, 0.85), strict=False):
+    for low, high, share, width in zip(_EDGES, _EDGES[1:], _SHARES, widths, strict=False):
         mean, sd, mass = np.r_[centre, logit(share)], np.r_[width, 1], -np.inf
         for _ in range(_ROUNDS):
             z = rng.standard_t(_DF, (_POINTS, len(mean)))

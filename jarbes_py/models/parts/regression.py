@@ -27,6 +27,7 @@ class Regression:
     centred: np.ndarray  # The design matrix less `centre`.
     stretch: np.ndarray  # The textbook script samples `slope`: gamma = stretch * slope.
     rotation: np.ndarray  # The fast script samples `axis`: gamma = rotation @ axis.
+    steps: np.ndarray  # It does so in multiples of these times the draft's step.
     slope_prior: Prior
     prior_on_intercept: bool  # The default prior is on the mean at the average covariates.
     fitted: np.ndarray  # The weighted least-squares slopes.
@@ -54,10 +55,12 @@ class Regression:
         wobble = rng.normal(0, 0.1, len(self.names)) * self.adjusted.std()
         gamma = draft.inside("gamma", self.fitted + wobble / self.centred.std(axis=0))
         offset = gamma @ self.centre
+        axis = np.linalg.solve(self.rotation, gamma)
         return {
             "mu_average": draft.inside("mu", level - offset) + offset,
             "slope": gamma / self.stretch,
-            "axis": np.linalg.solve(self.rotation, gamma),
+            "axis": axis,
+            "axis_scaled": axis / (draft.step * self.steps),
         }
 
 
@@ -99,6 +102,7 @@ def add_regression(
         centred=centred,
         stretch=stretch,
         rotation=rotation,
+        steps=tidy(0.25 / (centred @ rotation).std(axis=0), 1),
         slope_prior=slope_prior if prior_gamma is None else draft.priors["gamma"],
         prior_on_intercept=bool(found) and prior_mu is not None,
         fitted=fitted,
