@@ -157,7 +157,7 @@ def test_without_bias_between_clusters_bcmixmeta_has_two_normal_classes():
     [
         ("bcmeta", {"prior_B": jb.Normal(0, 1e6)}),
         ("bcmixmeta", {"prior_B": jb.Normal(0, 1e6)}),
-        ("bcmeta", DOSE | {"prior_tau": jb.Fixed(100)}),
+        ("metarandom", DOSE | {"prior_tau": jb.Fixed(1000), "prior_gamma": jb.Logistic(0, 1000)}),
         ("b3lmeta", {"prior_tau_between": jb.Fixed(1000)}),
         ("dpmmeta", {"prior_tau_base": jb.Fixed(100)}),
     ],
