@@ -22,6 +22,7 @@ MOST_BYTES = 4e9
 _COMFORTABLE_BYTES = 2.5e8  # A run of open length thins itself beyond this,
 _COMFORTABLE_DRAWS = 12_000  # or beyond this many draws a chain.
 _FIRST_DRAWS = 1000
+_STILL_APART = 1.05  # The R-hat above which the first draws count as burn-in.
 
 
 def sample(
@@ -62,7 +63,13 @@ def sample(
             most = np.clip(_COMFORTABLE_BYTES // bytes_a_draw, _FIRST_DRAWS, _COMFORTABLE_DRAWS)
             cap = _iteration_cap(definition)
             judged = describe(draws) if describe else spec
-            draws, thin = _until_converged(judged, draws, more, thin, int(most), cap)
+            found = diagnose(judged, draws)
+            if settings.nr_burnin is None and found.r_hat > _STILL_APART:
+                # A longer run would only dilute a chain's slow way in. Dropping draws more than
+                # once would select for runs that miss a mode.
+                burnin, draws = burnin + first * thin, more(first, thin)
+            if not found.converged:
+                draws, thin = _until_converged(judged, draws, more, thin, int(most), cap)
 
     iterations = settings.nr_iterations or burnin + _length(draws) * thin
     return draws, Run(

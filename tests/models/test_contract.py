@@ -164,3 +164,10 @@ def test_without_bias_between_clusters_bcmixmeta_has_two_normal_classes():
 )
 def test_untuned_steps_cover_a_posterior_that_priors_make_wide(name, options):
     assert getattr(jb, name)(STUDIES, seed=1, nr_iterations=4000, **options).converged
+
+
+def test_a_chain_that_is_slow_to_leave_a_false_mode_does_not_count():
+    model = jb.bcmeta(jb.simulate(150, 0, seed=3), seed=1, sample=False)
+    stuck = model.fit(nr_iterations=1200).draws["p_bias"] > 0.3
+    assert stuck.mean() > 0.05, "choose a seed at which one chain starts in the false mode"
+    assert np.mean(model.fit().draws["p_bias"] > 0.3) < 0.005  # No study is biased.
