@@ -51,7 +51,7 @@ def replicate(scenario: int, number: int, iterations: int | None) -> dict:
         results[method] = {
             name: np.percentile(fit.draws[name], PERCENTILES).round(4).tolist()
             for name in ("mu", "tau")
-        } | {"mean": fit.draws["mu"].mean(), "ess": fit.summary("mu")["ess_bulk"].item()}
+        } | {"mean": fit.draws["mu"].mean(), "converged": fit.converged}
     return {"scenario": scenario, "number": number, "results": results}
 
 
@@ -87,8 +87,7 @@ def table(results: pd.DataFrame) -> None:
             f"| {np.mean((lower < MU) & (upper > MU)):.0%} | {np.mean(upper - lower):.2f} |"
         )
     print(f"\nReplicates: {results.groupby(['scenario', 'method']).size().min()} or more.")
-    print("ESS of mu, 5th and 50th percentiles:")
-    print(results.groupby("method")["ess"].quantile([0.05, 0.5]).unstack().round())
+    print(f"Fits that converged: {results['converged'].sum():,} of {len(results):,}.")
 
 
 def figure(results: pd.DataFrame, name: str, truth: float, folder: Path) -> None:
