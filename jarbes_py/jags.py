@@ -14,6 +14,7 @@ from weakref import WeakSet
 import numpy as np
 
 from jarbes_py.errors import SamplerError
+from jarbes_py.nodes import without_comments
 
 _STEP_SECONDS = 0.1  # Between looks at Ctrl-C and updates of the progress bar.
 _COMPILING = threading.Lock()
@@ -86,7 +87,7 @@ def version() -> str:
 def _is_thread_safe(script: str, samplers: dict[str, str], unknowns: dict[str, Any]) -> bool:
     # An unknown with no sampler is drawn straight from its distribution.
     sampled = Counter(node.partition("[")[0] for node in samplers)
-    code = re.sub(r"#.*", "", script)
+    code = without_comments(script)
     for name, family in re.findall(r"([\w.]+)\s*(?:\[[^~\n]*\])?\s*~\s*(\w+)\s*\(", code):
         is_drawn = name in unknowns and np.ma.count(unknowns[name]) > sampled[name]
         if is_drawn and family not in _SAFE_TO_DRAW:

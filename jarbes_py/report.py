@@ -13,7 +13,7 @@ from jarbes_py.resources import folder
 from jarbes_py.spec import Draws, Role, Run, Spec
 from jarbes_py.summary import account, tables
 from jarbes_py.summary.convergence import diagnose
-from jarbes_py.summary.wording import number
+from jarbes_py.wording import number
 
 _MOST_ROWS = 2000
 _ENGINES = {

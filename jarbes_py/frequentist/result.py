@@ -15,7 +15,7 @@ from jarbes_py.frequentist.estimators import METHODS, Problem, Weighted, h_from_
 from jarbes_py.studies import Measure, Source, Studies, get_measure, load_studies
 from jarbes_py.studies.covariates import Design, design, with_covariates
 from jarbes_py.summary import account
-from jarbes_py.summary.wording import count, number, with_interval
+from jarbes_py.wording import count, number, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,7 +14,7 @@ from jarbes_py.models.parts.effects import MU, MU_NEW, TAU, THETA, spread_of
 from jarbes_py.priors import LogNormal
 from jarbes_py.spec import Definition, Draws, Parameter, Role
 from jarbes_py.studies import Studies
-from jarbes_py.summary.wording import listing, number
+from jarbes_py.wording import listing, number
 
 _ARMS = {"treat": "treated", "control": "controls"}
 

@@ -17,7 +17,7 @@ from jarbes_py.errors import InputError
 from jarbes_py.files import PathLike, replacing
 from jarbes_py.spec import Spec
 from jarbes_py.studies import Measure
-from jarbes_py.summary.wording import listing
+from jarbes_py.wording import listing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = (

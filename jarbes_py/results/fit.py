@@ -14,8 +14,9 @@ import pandas as pd
 from jarbes_py.errors import InputError
 from jarbes_py.files import PathLike, replacing, writable
 from jarbes_py.models import define
-from jarbes_py.results import refits
+from jarbes_py.results.leave_one_out import leave_one_out
 from jarbes_py.results.refits import Refits
+from jarbes_py.results.sensitivity import sensitivity, uncorrected_estimates
 from jarbes_py.sampling import Settings
 from jarbes_py.spec import EDITED, Draws, Run, Spec
 from jarbes_py.summary import account, prediction, subgroups, tables
@@ -210,11 +211,11 @@ class Fit:
             "prior_mu" tries a neutral, a pessimistic and an optimistic prior for the pooled
             effect. Or give your own, as `{"Firm tau": {"prior_tau": jb.HalfNormal(0.2)}}`.
         """
-        return refits.sensitivity(self, variants, settings)
+        return sensitivity(self, variants, settings)
 
     def leave_one_out(self, **settings: Any) -> Refits:
         """Refit without each study in turn, in parallel. Takes sampling options."""
-        return refits.leave_one_out(self, settings)
+        return leave_one_out(self, settings)
 
     def save(self, path: PathLike) -> Path:
         """Write a netCDF file that `jb.load` and ArviZ open."""
@@ -227,7 +228,7 @@ class Fit:
         from jarbes_py import report
 
         path = writable(path)
-        page = report.page(self.spec, self.draws, self.run, refits.uncorrected_estimates(self))
+        page = report.page(self.spec, self.draws, self.run, uncorrected_estimates(self))
         with replacing(path) as draft:
             draft.write_text(page, encoding="utf-8")
         return path

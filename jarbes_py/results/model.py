@@ -101,7 +101,8 @@ class Model:
             order = np.lexsort((table.index.to_numpy(str), table["seTE"], table["TE"]))
             model = model.changed(replace(self.spec.studies, table=table.iloc[order]))
         sampled, run = sampling.sample(model.definition, model.script, model.settings)
-        return fit_of(self.spec, model.definition, sampled, run, order.argsort())
+        cores = model.settings.chosen_cores()
+        return fit_of(self.spec, model.definition, sampled, run, order.argsort(), cores)
 
     def export(
         self, folder: PathLike, to: str = "jags", *, overwrite: bool = False, **settings: Any
@@ -155,10 +156,15 @@ def warned(fit: Fit) -> Fit:
 
 
 def fit_of(
-    spec: Spec, definition: Definition, sampled: Draws, run: Run, order: np.ndarray | None = None
+    spec: Spec,
+    definition: Definition,
+    sampled: Draws,
+    run: Run,
+    order: np.ndarray | None = None,
+    cores: int = 1,
 ) -> Fit:
     """The fit of a script's own nodes. `order` takes the definition's studies to the spec's."""
-    draws = sampling.complete(definition, sampled, run.style, run.seed or 0)
+    draws = sampling.complete(definition, sampled, run.style, run.seed or 0, cores)
     by_study = {p.name for p in spec.parameters if p.dims[:1] == ("study",)}
     needed = {name: x for name, x in draws.items() if name not in by_study} | sampled
     for name in by_study:

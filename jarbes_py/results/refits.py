@@ -1,9 +1,8 @@
-"""The same question asked again: under other assumptions, or without each study."""
+"""Variants of a fit, sampled in parallel and set side by side."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,14 +10,12 @@ import numpy as np
 import pandas as pd
 
 from jarbes_py.errors import OUR_FILES, ConvergenceWarning, InputError
-from jarbes_py.frequentist import classical
-from jarbes_py.models import define, options_of
+from jarbes_py.models import define
 from jarbes_py.parallel import run_all
-from jarbes_py.priors import Beta, HalfCauchy, HalfNormal, Normal, Uniform
-from jarbes_py.spec import EDITED, Role, Spec
+from jarbes_py.spec import Role
 from jarbes_py.studies import Measure, Studies
 from jarbes_py.summary.tables import estimate
-from jarbes_py.summary.wording import listing
+from jarbes_py.wording import listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,129 +66,21 @@ def headline(fit: Fit) -> dict[str, Any]:
     return row | {"converged": fit.converged}
 
 
-def _refit(model: Any, variant: Variant) -> dict[str, Any]:
+def _sample(model: Any, variant: Variant) -> dict[str, Any]:
     return headline(
         replace(model, definition=define(*variant)).fit_quietly(cores=1, progress=False)
     )
 
 
-def _run(fit: Fit, variants: dict[str, Variant], first: str, what: str, settings: Any) -> Refits:
+def refit(fit: Fit, variants: dict[str, Variant], first: str, what: str, settings: Any) -> Refits:
+    """A row for the fit, named `first`, and one for each variant. `what` heads the names."""
     model = replace(fit.model, settings=fit.model.settings.changed(settings))
     jobs = [(model, variant) for variant in variants.values()]
     rows = [headline(fit)]
-    rows += run_all(_refit, jobs, "Refitting", model.settings.cores, model.settings.progress)
+    rows += run_all(_sample, jobs, "Refitting", model.settings.cores, model.settings.progress)
     rows = [{"error": str(row)} if isinstance(row, Exception) else row for row in rows]
     table = pd.DataFrame(rows, pd.Index([first, *variants], name=what), [*rows[0], "error"])
     if unsettled := list(table.index[~table["converged"].eq(True)]):
         message = f"These fits failed or did not converge; see the table: {listing(unsettled)}."
         warnings.warn(message, ConvergenceWarning, skip_file_prefixes=OUR_FILES)
     return Refits(table, fit.spec.measure)
-
-
-def _without_correction(spec: Spec) -> Variant:
-    kept = {name: x for name, x in spec.options.items() if name in options_of("metarandom")}
-    return "metarandom", spec.studies, kept
-
-
-def sensitivity(fit: Fit, variants: Any, settings: dict[str, Any]) -> Refits:
-    spec = fit.model.spec
-    chosen, own = {}, variants is not None
-    if variants is None:
-        if spec.name_of(Role.IS_BIASED):
-            chosen["No correction"] = _without_correction(spec)
-        variants = _bias_variants(spec) | _spread_variants(spec)
-    elif isinstance(variants, list | tuple) and all(isinstance(x, Mapping) for x in variants):
-        variants = {", ".join(f"{k}={v}" for k, v in x.items()): x for x in variants}
-    elif variants == "prior_mu":
-        variants = _prior_sweep(fit)
-    if not isinstance(variants, Mapping) or not all(
-        isinstance(x, Mapping) for x in variants.values()
-    ):
-        raise InputError("variants must be 'prior_mu', or options by name: {'A': {'unit': 10}}.")
-    for name, options in variants.items():
-        chosen[str(name)] = spec.model, spec.studies, spec.options | dict(options)
-        if own:  # A mistake in one is reported before any is sampled.
-            define(*chosen[str(name)])
-    return _run(fit, chosen, "As fitted", "variant", settings)
-
-
-def _bias_variants(spec: Spec) -> dict[str, dict[str, Any]]:
-    if not spec.name_of(Role.IS_BIASED):
-        return {}
-    variants: dict[str, dict[str, Any]] = {}
-    bias = spec.priors.get("B")
-    if other := {"positive": "negative", "negative": "positive"}.get(spec.direction or ""):
-        mirrored = (
-            {"prior_B": Uniform(-bias.upper, -bias.lower)} if isinstance(bias, Uniform) else {}
-        )
-        variants[f"Direction: {other}"] = {"direction": other, **mirrored}
-    for rule in ("quartile", "extremes"):
-        if rule != spec.options.get("anchors", "quartile"):
-            variants[f"Anchors: {rule}"] = {"anchors": rule}
-    priors: list[tuple[str, Any]] = [("p_bias", Beta(a, b)) for a, b in ((0.5, 1), (1, 9), (3, 2))]
-    if isinstance(bias, Uniform):
-        reach = max(-bias.lower, bias.upper)
-        one_sign = Uniform(0, reach) if spec.direction == "positive" else Uniform(-reach, 0)
-        priors += [
-            ("B", Uniform(-reach, reach)),
-            ("B", one_sign),
-            ("B", Uniform(-3 * reach, 3 * reach)),
-        ]
-    for name, prior in priors:
-        if prior != spec.priors[name]:
-            variants[f"{name} ~ {prior}"] = {f"prior_{name}": prior, "direction": spec.direction}
-    return variants
-
-
-def _spread_variants(spec: Spec) -> dict[str, dict[str, Any]]:
-    name = next((x for x in ("tau", "tau_between", "tau_base", "sigma_2") if x in spec.priors), "")
-    priors = (HalfNormal(0.5 * spec.unit), HalfCauchy(0.5 * spec.unit), HalfCauchy(2.5 * spec.unit))
-    return {
-        f"{name} ~ {p}": {f"prior_{name}": p} for p in priors if name and p != spec.priors[name]
-    }
-
-
-def _prior_sweep(fit: Fit) -> dict[str, dict[str, Any]]:
-    """Priors as firm as the fit's own, centred at no effect, against the finding, and beyond it."""
-    own = fit.spec.priors.get("mu")
-    if not isinstance(own, Normal) or fit.spec.options.get("prior_mu") is None or fit.spec.design:
-        raise InputError("The sweep needs a fit with its own Normal prior_mu, and no covariates.")
-    size = own.mean or headline(fit)["median"]
-    centres = {"Neutral": 0, "Pessimistic": -size, "Optimistic": 2 * size}
-    priors = {name: Normal(centre, own.sd) for name, centre in centres.items()}
-    return {f"{name}: {prior}": {"prior_mu": prior} for name, prior in priors.items()}
-
-
-def leave_one_out(fit: Fit, settings: dict[str, Any]) -> Refits:
-    spec = fit.model.spec
-    if len(spec.studies.table) > 2000:
-        raise InputError("leave_one_out takes at most 2,000 studies: it makes a fit for each.")
-    # What the full data decided stays decided, so that only the study changes.
-    held = {"unit": spec.unit, "direction": spec.direction, "prior_B": spec.priors.get("B")}
-    options = spec.options | {
-        name: x for name, x in held.items() if x and name in options_of(spec.model)
-    }
-    variants = {}
-    for label in spec.studies.table.index:
-        own = dict(options)
-        if isinstance(options.get("anchors"), Mapping):
-            own["anchors"] = {name: x for name, x in spec.anchors.items() if name != label}
-        rest = replace(spec.studies, table=spec.studies.table.drop(index=label))
-        variants[label] = spec.model, rest, own
-    return _run(fit, variants, "(none)", "left out", settings)
-
-
-def uncorrected_estimates(fit: Fit) -> dict[str, np.ndarray]:
-    """What other methods make of the same studies, for the report to show beside the fit."""
-    spec, found = fit.spec, {}
-    if not spec.name_of(Role.POOLED):
-        return {}
-    if spec.name_of(Role.IS_BIASED) and fit.run.style != EDITED:
-        plain = replace(fit.model, definition=define(*_without_correction(spec)))
-        row = headline(plain.fit_quietly(progress=False, seed=fit.seed or 0))
-        name = "Not corrected" if row["converged"] else "Not corrected (not converged)"
-        found[name] = np.array([row[limit] for limit in LIMITS])
-    formula = spec.design.formula if spec.design else None
-    if len(spec.studies.table) > 1 + len(spec.design.names if spec.design else ()):
-        found["Classical (REML)"] = classical(spec.studies, formula=formula).pooled
-    return found

@@ -8,15 +8,14 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from joblib import cpu_count
 
 from jarbes_py import jags
 from jarbes_py.errors import InputError
+from jarbes_py.nodes import data_for, monitors_for, start_for
 from jarbes_py.progress import progress_bar
 from jarbes_py.sampling.settings import Settings
-from jarbes_py.script import data_for, monitors_for, start_for
 from jarbes_py.spec import Definition, Draws, Run, Spec
-from jarbes_py.summary.convergence import diagnose
+from jarbes_py.summary.convergence import Convergence, diagnose
 
 MOST_BYTES = 4e9
 _COMFORTABLE_BYTES = 2.5e8  # A run of open length thins itself beyond this,
@@ -46,7 +45,7 @@ def sample(
 
     values = starts(definition, script, seed, chain_count)
     values = [seeded(start, seed, chain) for chain, start in enumerate(values)]
-    cores = min(settings.cores or cpu_count(), chain_count)
+    cores = settings.chosen_cores()
 
     with progress_bar("Sampling", settings.progress) as bar:
         chains = jags.Chains(script, data_for(script, definition.data), values, cores, bar.advance)
@@ -68,8 +67,8 @@ def sample(
                 # A longer run would only dilute a chain's slow way in. Dropping draws more than
                 # once would select for runs that miss a mode.
                 burnin, draws = burnin + first * thin, more(first, thin)
-            if not found.converged:
-                draws, thin = _until_converged(judged, draws, more, thin, int(most), cap)
+                found = diagnose(judged, draws)
+            draws, thin = _until_converged(judged, draws, found, more, thin, int(most), cap)
 
     iterations = settings.nr_iterations or burnin + _length(draws) * thin
     return draws, Run(
@@ -110,18 +109,22 @@ def shaped(spec: Spec, samples: Draws) -> Draws:
 
 
 def _until_converged(
-    spec: Spec, draws: Draws, more: Callable[[int, int], Draws], thin: int, most: int, cap: int
+    spec: Spec,
+    draws: Draws,
+    found: Convergence,
+    more: Callable[[int, int], Draws],
+    thin: int,
+    most: int,
+    cap: int,
 ) -> tuple[Draws, int]:
-    while (shortfall := diagnose(spec, draws).shortfall) > 1:
-        done = _length(draws) * thin
-        wanted = min(done * np.clip(1.1 * shortfall, 1.15, 3), cap)
-        if done >= cap:
-            break
+    while not found.converged and (done := _length(draws) * thin) < cap:
+        wanted = min(done * np.clip(1.1 * found.shortfall, 1.15, 3), cap)
         while wanted / thin > most:
             draws = {name: values[:, ::2] for name, values in draws.items()}
             thin *= 2
         extra = more(max(math.ceil(wanted / thin) - _length(draws), 1), thin)
         draws = {name: np.concatenate([draws[name], extra[name]], axis=1) for name in draws}
+        found = diagnose(spec, draws)
     return draws, thin
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Annotated, Any
 
+from joblib import cpu_count
+
 from jarbes_py.errors import InputError
 
 _RANGES = {
@@ -54,6 +56,9 @@ class Settings:
     def chosen_seed(self) -> int:
         """The seed that was given, or else a new one."""
         return secrets.randbelow(2**31) if self.seed is None else self.seed
+
+    def chosen_cores(self) -> int:
+        return min(self.cores or cpu_count(), self.nr_chains)
 
     def changed(self, settings: dict[str, Any]) -> "Settings":
         if unknown := [name for name in settings if name not in vars(self)]:

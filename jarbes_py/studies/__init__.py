@@ -9,7 +9,8 @@ from jarbes_py.studies.catalogue import datasets
 from jarbes_py.studies.collection import Studies
 from jarbes_py.studies.loading import Source, effect_sizes, load_dataset, load_studies, read_studies
 from jarbes_py.studies.measures import Measure, get_measure
-from jarbes_py.studies.tables import read_table, to_csv
+from jarbes_py.studies.tables import read_table
+from jarbes_py.studies.writing import to_csv
 
 __all__ = [
     "Measure",

@@ -13,7 +13,8 @@ from jarbes_py.errors import InputError
 from jarbes_py.studies import cells
 from jarbes_py.studies.collection import Studies
 from jarbes_py.studies.formulas import Factor, Formula, Parsed, parse
-from jarbes_py.studies.problems import Problems, listed
+from jarbes_py.studies.problems import Problems
+from jarbes_py.wording import listed
 
 MAX_COLUMNS = 200
 

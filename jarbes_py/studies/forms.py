@@ -8,8 +8,9 @@ import numpy as np
 from jarbes_py.errors import InputError
 from jarbes_py.studies import effects, headers, scales
 from jarbes_py.studies.measures import get_measure
-from jarbes_py.studies.problems import as_option, listed
+from jarbes_py.studies.problems import as_option
 from jarbes_py.studies.reading import Reading
+from jarbes_py.wording import listed
 
 Estimates = tuple[np.ndarray, np.ndarray]
 

@@ -17,9 +17,10 @@ from jarbes_py.studies.labels import find_labels, label_column, pooled_rows
 from jarbes_py.studies.limits import MAX_STUDIES
 from jarbes_py.studies.matching import Match, match, resolve, standard_roles
 from jarbes_py.studies.measures import get_measure
-from jarbes_py.studies.problems import listed, warn_left_out
+from jarbes_py.studies.problems import warn_left_out
 from jarbes_py.studies.reading import Reading
 from jarbes_py.studies.tables import TableSource, as_numbers, load_table
+from jarbes_py.wording import listed
 
 type Source = TableSource | Studies
 

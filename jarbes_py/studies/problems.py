@@ -1,31 +1,19 @@
 """Telling the user about every bad row at once."""
 
 import json
-import sys
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from jarbes_py.errors import OUR_FILES, InputError, InputWarning
-
-
-def listed(items: Iterable[str], last: str = "and", most: int = sys.maxsize) -> str:
-    """Items as a phrase: "a, b and c"."""
-    words = list(items)
-    if len(words) > most:
-        words = [*words[:most], f"{len(words) - most:,} more"]
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+from jarbes_py.wording import count, listed
 
 
 def as_option(columns: Mapping[str, str]) -> str:
     """The `columns=` that a user would type."""
     return f"columns={json.dumps(columns, ensure_ascii=False)}"
-
-
-def count(number: int) -> str:
-    return "1 study" if number == 1 else f"{number:,} studies"
 
 
 def warn_left_out(left_out: Mapping[str, str]) -> None:

@@ -1,10 +1,8 @@
-"""Tidy tables in and out, with no thought of studies."""
+"""A tidy table from any source, with no thought of studies."""
 
-import csv
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +10,11 @@ import pandas as pd
 from jarbes_py.errors import InputError
 from jarbes_py.studies import cells, headers
 from jarbes_py.studies.catalogue import entries, locate
-from jarbes_py.studies.delimited import FORMULA, read_delimited
+from jarbes_py.studies.delimited import read_delimited
 from jarbes_py.studies.limits import MAX_BYTES, check_size, too_many_studies
-from jarbes_py.studies.problems import listed
 from jarbes_py.studies.statistical import read_r, read_stata
 from jarbes_py.studies.workbooks import read_workbook
+from jarbes_py.wording import listed
 
 type TableSource = str | os.PathLike[str] | pd.DataFrame
 
@@ -194,30 +192,3 @@ def _as_text(column: pd.Series) -> pd.Series:
         return pd.Series(kept, dtype=object)
     clean = cells.texts(column)
     return pd.Series([cell or None for cell in clean] if "" in clean else clean)
-
-
-def to_csv(frame: pd.DataFrame, index: bool = True) -> str:
-    """Write a table as CSV that a spreadsheet shows without running any of it.
-
-    Text that starts like a formula gets a leading apostrophe, which our readers take off again.
-
-    Parameters
-    ----------
-    frame : pandas.DataFrame
-    index : bool
-        Whether the index is written, as the first columns.
-    """
-    table = frame.reset_index(allow_duplicates=True) if index else frame
-    table = table.apply(lambda c: c if c.dtype.kind in "iufb" else c.astype(object).map(_inert))
-    names = [_inert(name) for name in table.columns]
-    # Where the list separator is a semicolon, a spreadsheet would start a new cell at a bare one.
-    text = table.to_csv(index=False, header=names, lineterminator="\n")
-    if any(mark in text for mark in ";\t\r"):
-        return table.to_csv(
-            index=False, header=names, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC
-        )
-    return text
-
-
-def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell

@@ -10,7 +10,7 @@ from jarbes_py.studies import Measure, Studies
 from jarbes_py.summary.convergence import Convergence, scalars
 from jarbes_py.summary.evidence import BiasEvidence, bias_evidence
 from jarbes_py.summary.tables import estimate
-from jarbes_py.summary.wording import count, listing, number, percent, with_interval
+from jarbes_py.wording import count, listing, number, percent, with_interval
 
 Sections = dict[str, list[str]]
 

@@ -5,8 +5,8 @@ import pandas as pd
 
 from jarbes_py import jags
 from jarbes_py.errors import InputError
+from jarbes_py.nodes import data_for, nodes, observed_in
 from jarbes_py.sampling import Settings, editing, pipeline
-from jarbes_py.script import data_for, nodes, observed_in
 from jarbes_py.spec import Definition
 from jarbes_py.summary.convergence import scalars
 

@@ -13,7 +13,7 @@ from jarbes_py.parallel import run_all
 from jarbes_py.sampling import Settings
 from jarbes_py.studies import read_table
 from jarbes_py.studies.catalogue import catalogued_measure, locate
-from jarbes_py.summary.wording import listing
+from jarbes_py.wording import listing
 
 
 def fit_many(

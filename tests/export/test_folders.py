@@ -9,7 +9,7 @@ from cases import CASES, STUDIES, model_of
 
 import jarbes_py as jb
 from jarbes_py import jags
-from jarbes_py.script import nodes
+from jarbes_py.nodes import nodes
 
 DISTRIBUTIONS = "dnorm dunif dlogis dt dlnorm dgamma dbeta dbern dcat dbin"
 FUNCTIONS = "pow abs sqrt exp max mean inprod logit probit cloglog for in"

@@ -7,10 +7,11 @@ import jarbes_py
 
 # From the bottom up. A part may import only those on earlier lines.
 LAYERS = """
-errors resources progress links
+errors resources progress links wording
 files priors conditionals studies
 spec simulation
-script jags summary storage
+script nodes summary storage
+jags
 models sampling plots parallel
 frequentist export teaching report
 results elicitation

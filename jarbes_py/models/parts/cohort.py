@@ -14,7 +14,7 @@ from jarbes_py.priors import Logistic, Uniform
 from jarbes_py.spec import Parameter, Role
 from jarbes_py.studies import read_table
 from jarbes_py.studies.covariates import design, formula_columns
-from jarbes_py.summary.wording import count, listing
+from jarbes_py.wording import count, listing
 
 MOST_PATIENTS = 100_000
 

@@ -1,9 +1,8 @@
 """Numbers and lists as people write them."""
 
 import math
+import sys
 from collections.abc import Iterable
-
-from jarbes_py.studies.problems import listed
 
 
 def number(value: float) -> str:
@@ -31,6 +30,14 @@ def with_interval(limits: Iterable[float]) -> str:
 
 def count(n: int, one: str = "study", many: str = "studies") -> str:
     return f"{n:,} {one if n == 1 else many}"
+
+
+def listed(items: Iterable[str], last: str = "and", most: int = sys.maxsize) -> str:
+    """Items as a phrase: "a, b and c"."""
+    words = list(items)
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def listing(items: Iterable[str], most: int = 6) -> str:
