@@ -39,7 +39,7 @@ def small() -> None:
 def growth() -> None:
     header("Model, K = 10", "Studies", "CPU µs an iteration and study", "MB above 10 studies")
     for model, options in (("bcmeta", {}), ("bcmixmeta", {"K": 10})):
-        options |= {"seed": 1, "nr_iterations": 300, "nr_adapt": 0}
+        options |= {"seed": 1, "nr_iterations": 300}
 
         def memory(n: int, model: str = model, options: dict = options) -> float:
             return peak_megabytes(f"jb.{model}(jb.simulate({n}, seed=1), **{options})")
@@ -57,7 +57,7 @@ def large() -> None:
         "300 studies", "Data", "Converged", "mu (truth 1)", "CPU s", "Stem-cell fits of bcmixmeta"
     )
     for model in ("bcmeta", "bcmixmeta"):
-        for seed in (11, 12, 13):
+        for seed in range(11, 14 if model == "bcmeta" else 21):
             fit, cpu, _ = timed(getattr(jb, model), jb.simulate(300, 0.3, seed=seed), seed=1)
             mu = "{median:.2f} ({lower:.2f} to {upper:.2f})".format(**fit.summary().loc["mu"])
             row(model, seed, fit.converged, mu, cpu, cpu / unit)

@@ -41,7 +41,7 @@ def fit_many(
     -------
     pandas.DataFrame
         The rows of each fit's `summary()`, after its group. A group that failed has one row,
-        with the reason in `error`.
+        with the reason in `error`. A `by` column named like one of these gets the ending _group.
     """
     name = getattr(model, "__name__", model)
     model_function(name)
@@ -53,6 +53,8 @@ def fit_many(
     results = run_all(_summary, jobs, "Fitting", cores, progress)
     if all(isinstance(result, Exception) for result in results):
         raise results[0]
+    own = next(result for result in results if not isinstance(result, Exception)).columns
+    keys = [f"{key}_group" if key in (*own, "error") else key for key in keys]
     parts, failed, unsettled = [], [], []
     for group, result in zip(groups, results, strict=True):
         if isinstance(result, Exception):
@@ -69,7 +71,6 @@ def fit_many(
             warnings.warn(
                 f"These groups {text}: {listing(names)}.", kind, skip_file_prefixes=OUR_FILES
             )
-    own = next(result for result in results if not isinstance(result, Exception)).columns
     return pd.concat(parts, ignore_index=True).reindex(
         columns=list(dict.fromkeys([*keys, *own, "error"]))
     )

@@ -86,6 +86,12 @@ def test_a_failing_group_loses_no_other():
     assert list(own["mean"]) == list(alone.summary()["mean"]) and set(own["measure"]) == {"OR"}
 
 
+def test_a_grouping_column_does_not_replace_a_result():
+    table = STUDIES.assign(parameter=["pain", "sleep"] * 5)
+    found = jb.fit_many("metarandom", table, by="parameter", seed=1)
+    assert list(found.loc[found["parameter"] == "mu", "parameter_group"]) == ["pain", "sleep"]
+
+
 @pytest.mark.slow
 @short_chains
 def test_results_do_not_depend_on_the_back_end(shared):
