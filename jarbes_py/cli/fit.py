@@ -36,7 +36,7 @@ def fit(
                 "--by prints one table. For files or an edited script, fit a group alone."
             )
         table = fit_many(model, file, by, **options)
-        output.show(_brief(table, by), table, form, index=False)
+        output.show(_brief(table, list(table.columns[: len(by)])), table, form, index=False)
         raise typer.Exit(0 if table["converged"].all() else output.NOT_CONVERGED)
     kinds = output.checked(plots, [report, save], [file, script, options.get("data_ipd")])
     built = build_model(model, file, **options)
