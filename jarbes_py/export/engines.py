@@ -48,7 +48,7 @@ class Engine:
         return Program(script, style, monitors_for(script, definition))
 
     def lengths(self, definition: Definition, settings: Settings) -> tuple[int, int, int | None]:
-        return settings.lengths(definition.has_fast)
+        return settings.lengths(definition)
 
     def starts(self, definition: Definition, script: str, seed: int, chains: int) -> list[Values]:
         return pipeline.starts(definition, script, seed, chains)
@@ -79,7 +79,7 @@ class Stan(Engine):
 
     def lengths(self, definition: Definition, settings: Settings) -> tuple[int, int, int | None]:
         # Its burn-in is its adaptation.
-        return settings.changed({"nr_adapt": 0}).lengths(has_fast=False)
+        return settings.changed({"nr_adapt": 0, "style": "textbook"}).lengths(definition)
 
     def starts(self, definition: Definition, script: str, seed: int, chains: int) -> list[Values]:
         declared = script.partition("\nparameters {")[2].partition("}")[0]

@@ -38,7 +38,7 @@ def sample(
     spec = definition.spec
     monitors = monitors or monitors_for(script, definition)
     seed = settings.chosen_seed()
-    adapt, burnin, length = settings.lengths(definition.has_fast)
+    adapt, burnin, length = settings.lengths(definition)
     first, chain_count, thin = length or _FIRST_DRAWS, settings.nr_chains, settings.nr_thin
     bytes_a_draw = _bytes_a_draw(spec) * chain_count
     _check_size(first * bytes_a_draw)

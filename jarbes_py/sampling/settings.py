@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from joblib import cpu_count
 
 from jarbes_py.errors import InputError
+from jarbes_py.spec import Definition
 
 _RANGES = {
     "nr_chains": (1, 64),
@@ -20,6 +21,7 @@ _RANGES = {
 }
 _FEWEST_DRAWS = 10
 _FAST_WARMUP, _TEXTBOOK_WARMUP = 200, 1000
+_MOST_UNTUNED = 2000  # Studies.
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Settings:
     ] = None
     nr_burnin: Annotated[int | None, "Iterations to discard at the start of a chain."] = None
     nr_adapt: Annotated[
-        int | None, "Iterations that tune the samplers, before burn-in. Fast scripts want none."
+        int | None,
+        "Iterations that tune the samplers, before burn-in. Fast scripts seldom want any.",
     ] = None
     nr_thin: Annotated[int, "Keep one draw in this many."] = 1
     cores: Annotated[int | None, "Chains to run at once. By default, one for each core."] = None
@@ -67,12 +70,14 @@ class Settings:
             )
         return replace(self, **settings)
 
-    def lengths(self, has_fast: bool) -> tuple[int, int, int | None]:
+    def lengths(self, definition: Definition) -> tuple[int, int, int | None]:
         """Iterations to adapt and to burn, and the draws a chain to keep if that is fixed."""
-        # JAGS tunes a slice sampler to steps much shorter than those that fast scripts give it.
-        fast = has_fast and self.style == "fast"
-        warmup, adapt = (_FAST_WARMUP, 0) if fast else (_TEXTBOOK_WARMUP, _TEXTBOOK_WARMUP)
-        adapt = adapt if self.nr_adapt is None else self.nr_adapt
+        fast = definition.has_fast and self.style == "fast"
+        warmup = _FAST_WARMUP if fast else _TEXTBOOK_WARMUP
+        adapt = self.nr_adapt
+        if adapt is None:
+            # Tuning shortens a fast script's steps, which pays only where the posterior is narrow.
+            adapt = 0 if fast and len(definition.spec.studies.table) <= _MOST_UNTUNED else warmup
         burnin = self.nr_burnin
         if burnin is None:
             # Adaptation is burn-in too, so little more is needed unless it was cut short.
