@@ -36,6 +36,8 @@ ACUPUNCTURE = {"columns": {"TE": "hedges_g", "seTE": "std_err"}}
         ("bcmeta", "macula_rwe", {}),
         ("bcmeta", "longcovid", {}),
         ("metarandom", "longcovid", {"formula": "~ category + log(sample_size)"}),
+        ("bcmixmeta", "longcovid", {}),
+        ("dpmmeta", "longcovid", {}),
         ("bcmixmeta", "ppvipd", {}),
         ("bcmixmeta", "acupuncture", ACUPUNCTURE),
         ("bcbnp", "acupuncture", ACUPUNCTURE | {"formula": "~ log(sample_size)"}),
