@@ -104,8 +104,6 @@ def armmeta(
         return centres, draws["tau"][:, None, None] ** 2, sigma2
 
     def redraw(draws: Draws, rng: np.random.Generator) -> Draws:
-        if unrelated:
-            return {}
         centres, tau2, sigma2 = parts(draws)
         treat, control = draw_effects(mean, sigma2 / n, centres, tau2, rng).swapaxes(0, 1)
         new = rng.normal(draws["mu"], np.sqrt(2) * draws["tau"])

@@ -71,8 +71,6 @@ def bcdpmeta(
         return atoms, weights[:, None] * allowed, densities
 
     def redraw(draws: Draws, rng: np.random.Generator) -> Draws:
-        if not draft.has_fast:
-            return {}
         atoms, weights, densities = mixture(draws)
         classes = draw_classes(weights, densities, rng)
         effects = np.take_along_axis(atoms, classes, axis=1)

@@ -68,7 +68,9 @@ def bcmixmeta(
     clusters = add_bias_clusters(draft, regression, bias, isinstance(anchors, str), bias_formula)
     # About half the biased studies are in the first cluster, and the rest scatter around it.
     scatter = 2 * draft.priors["tau_beta"].quantile([0.3, 0.8]) ** 2
-    regions = add_regions(draft, regression, bias, [0.5, 0.3, 0.2], 1, np.r_[0, scatter])
+    regions = add_regions(
+        draft, regression, bias, [0.5, 0.3, 0.2], 1, np.r_[0, scatter], at_any_size=True
+    )
     crowded = len(draft.y) * regions.least_share > _CROWD and not draft.context["jumps"]
     free = not draft.priors["tau_beta"].is_zero
     draft.context["centred"] = min(_CENTRED, size - 1) if crowded and free else 0

@@ -19,7 +19,7 @@ def complete(definition: Definition, sampled: Draws, style: str, seed: int, core
 
     def finish(draws: Draws, first: int) -> Draws:
         rng = np.random.default_rng([seed, 3, first])  # So that threads change no draw.
-        if style not in ("textbook", EDITED):
+        if definition.has_fast and style not in ("textbook", EDITED):
             draws = draws | definition.redraw(draws, rng)
         draws = draws | definition.derive(draws, rng)
         return {name: np.asarray(draws[name], kind) for name, kind in types.items()}

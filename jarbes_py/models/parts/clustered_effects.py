@@ -87,8 +87,6 @@ def finish(draft: Draft, regression: Regression) -> Definition:
         return means, variances, normal_log_density(y[:, None] - means, total)
 
     def redraw(draws: Draws, rng: np.random.Generator) -> Draws:
-        if not draft.has_fast:
-            return {}
         means, variances, densities = mixture(draws)
         classes = draw_classes(draws["w"][:, None], densities, rng)
         mean = np.take_along_axis(means, classes[..., None], axis=2)[..., 0]

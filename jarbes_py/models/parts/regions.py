@@ -22,7 +22,7 @@ _EDGES = logit([0, 0.12, 0.65, 1])  # Of the share of biased studies.
 _SHARES = (0.03, 0.35, 0.85)  # A first guess between each pair of edges.
 _ROUNDS, _POINTS, _DF = 5, 300, 4
 _NEGLIGIBLE = np.log(1e-3)
-_MOST_JUMPING = 100  # With more, one mode is far ahead, and jumps are seldom accepted.
+_MOST_JUMPING = 100  # With more studies, jumps are so seldom accepted that they can trap a chain.
 
 
 @dataclass(frozen=True)
@@ -50,17 +50,25 @@ class Regions:
 
 
 def add_regions(
-    draft: Draft, regression: Regression, bias: Bias, weights: Any, factors: Any, extra: Any
+    draft: Draft,
+    regression: Regression,
+    bias: Bias,
+    weights: Any,
+    factors: Any,
+    extra: Any,
+    *,
+    at_any_size: bool = False,
 ) -> Regions:
     """Give a draft its jumps, if more than one region is plausible.
 
     Biased studies are taken to be a mixture, with these `weights`, of normals whose variances are
-    se^2 + factors * tau^2 + extra.
+    se^2 + factors * tau^2 + extra. A table too large for jumps is searched only `at_any_size`.
     """
     priors, y = draft.priors, bias.effects
     draft.context["jumps"] = False
     plain = "B" in priors and not (regression.prior_on_intercept or draft.context.get("risk_names"))
-    if not plain or isinstance(priors["tau"], Fixed):
+    small = len(y) <= _MOST_JUMPING
+    if not (plain and (small or at_any_size)) or isinstance(priors["tau"], Fixed):
         return Regions(np.empty((0, 4)), np.empty((0, 4)))
     factors, extra = np.broadcast_arrays(factors, extra)
     sizes = [1, len(weights)]
@@ -82,7 +90,7 @@ def add_regions(
     # Where hardly any study is biased, B is as loose as its prior.
     widths[0, 1] = max(2 * spread, np.ptp(priors["B"].quantile([0.25, 0.75])) / 2)
     regions = _find(log_posterior, guess, widths)
-    if len(regions.centre) > 1 and len(y) <= _MOST_JUMPING:
+    if len(regions.centre) > 1 and small:
         volume = regions.width.prod(axis=1)
         draft.context["jumps"] = True
         draft.data |= {"centre": regions.centre, "width": regions.width, "jump_zero": 0}
