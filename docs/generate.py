@@ -24,7 +24,7 @@ from typing import Any, Literal, overload
 
 from pandas import DataFrame
 
-from jarbes_py.priors import Prior
+from jarbes_py.probability.priors import Prior
 from jarbes_py.results import Fit, Model
 from jarbes_py.studies import Source
 """
@@ -89,7 +89,8 @@ def call(name: str, thing: object) -> str:
 
 
 def members(owner: type) -> str:
-    public = {name: thing for name, thing in vars(owner).items() if name[0] != "_"}
+    inherited = {k: v for base in reversed(owner.__mro__[:-1]) for k, v in vars(base).items()}
+    public = {name: thing for name, thing in inherited.items() if name[0] != "_"}
     kept = {name: x for name, x in public.items() if type(x).__doc__ != x.__doc__}
     return table(("Member", "Meaning"), *((call(n, x), first_line(x)) for n, x in kept.items()))
 

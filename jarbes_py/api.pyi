@@ -2,7 +2,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, overload
 
-from jarbes_py.priors import Prior
+from jarbes_py.probability.priors import Prior
 from jarbes_py.results import Fit, Model
 from jarbes_py.studies import Source
 
@@ -28,6 +28,7 @@ def metarandom(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     mean_mu: float | None = None,
     sd_mu: float | None = None,
@@ -77,6 +78,7 @@ def bcmeta(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     mean_mu: float | None = None,
     sd_mu: float | None = None,
@@ -135,6 +137,7 @@ def bcmixmeta(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     mean_mu: float | None = None,
     sd_mu: float | None = None,
@@ -196,6 +199,7 @@ def bcbnp(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     mean_mu: float | None = None,
     sd_mu: float | None = None,
@@ -251,6 +255,7 @@ def bcdpmeta(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     mean_mu: float | None = None,
     sd_mu: float | None = None,
@@ -299,6 +304,7 @@ def b3lmeta(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     mean_mu: float | None = None,
     sd_mu: float | None = None,
@@ -342,6 +348,7 @@ def dpmeta(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     mean_mu: float | None = None,
     sd_mu: float | None = None,
@@ -386,6 +393,7 @@ def dpmmeta(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     mean_mu: float | None = None,
     sd_mu: float | None = None,
@@ -431,6 +439,7 @@ def dpmetareg(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     mean_mu: float | None = None,
     sd_mu: float | None = None,
@@ -481,6 +490,7 @@ def metarisk(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     mean_mu_1: float | None = None,
     sd_mu_1: float | None = None,
@@ -534,6 +544,7 @@ def hmr(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     mean_mu_1: float | None = None,
     sd_mu_1: float | None = None,
@@ -585,6 +596,7 @@ def bchmr(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     mean_mu_1: float | None = None,
     sd_mu_1: float | None = None,
@@ -632,6 +644,7 @@ def armmeta(
     nr_adapt: int | None = None,
     nr_thin: int = 1,
     cores: int | None = None,
+    backend: str = "auto",
     progress: bool = True,
     scale_sigma_between: float | None = None,
     df_scale_between: float | None = None,

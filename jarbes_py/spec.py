@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from jarbes_py.priors import Prior
+from jarbes_py.probability.priors import Prior
 from jarbes_py.studies import Studies
 from jarbes_py.studies.covariates import Design
 from jarbes_py.studies.measures import Measure, get_measure
@@ -29,8 +29,14 @@ class Role(StrEnum):
     INTERCEPT = auto()
     COEFFICIENT = auto()
     NEW_COEFFICIENT = auto()  # The slopes of a new study, where studies differ in them.
-    GROUP_MEAN = auto()
-    STUDY_EFFECT = auto()
+    GROUP_MEAN = auto()  # Of a subgroup or a design.
+    STUDY_EFFECT = auto()  # Of a row.
+    NEST_EFFECT = auto()  # Of a study with several rows.
+    NESTED_HETEROGENEITY = auto()  # Between studies, then within them.
+    PUBLICATION_WEIGHT = auto()  # By band of z. `facts["cuts"]` holds the bands' limits.
+    SMALL_STUDY_SLOPE = auto()
+    MECHANISM = auto()  # In an average: the index, in `coords["mechanism"]`, of a draw's kind.
+    MECHANISM_EFFECT = auto()  # The pooled effect under each kind.
     BIASED_EFFECT = auto()
     IS_BIASED = auto()
     BIAS_SHARE = auto()
@@ -79,6 +85,32 @@ class Spec:
     observed: tuple[str, ...] = ("TE", "seTE")  # The columns that the likelihood describes.
     facts: dict[str, Any] = field(default_factory=dict)  # Other settings, as JSON values.
     options: dict[str, Any] = field(default_factory=dict)  # The call's, to define the model again.
+    likelihood: str = "normal"  # Or "exact", for counts; "baseline risk"; "arm means".
+    biases: tuple[str, ...] = ()  # The kinds allowed for, such as "mixture" or "selection".
+    anchor_rule: str | None = None  # "quartile", "extremes", "ratings" or "given".
+    # These three are by the label of a row, and empty where they do not apply.
+    nesting: dict[str, str] = field(default_factory=dict)  # Its study, if studies have several.
+    subgroups: dict[str, str] = field(default_factory=dict)  # Its subgroup or design.
+    ratings: dict[str, str] = field(default_factory=dict)  # "low", "unclear" or "high" risk.
+    given: Studies | None = None  # With the rows that are not estimable, if there are any.
+
+    @property
+    def all_studies(self) -> Studies:
+        return self.given or self.studies
+
+    @property
+    def not_estimable(self) -> list[str]:
+        """Rows that say nothing of the effect, such as a ratio with no events. None has draws."""
+        return list(self.all_studies.table.index.difference(self.studies.table.index, sort=False))
+
+    @property
+    def observation_dim(self) -> str:
+        """The dimension of whole studies: "study" runs over rows, which may be nested."""
+        return "nest" if self.nesting else "study"
+
+    def study_of(self, label: str) -> str:
+        """The study that a row belongs to. `anchors` has these names."""
+        return self.nesting.get(label, label)
 
     @property
     def measure(self) -> Measure:

@@ -12,7 +12,7 @@ from jarbes_py.calls.arguments import FROM_R, INPUT, MODEL, SAMPLING, arguments_
 from jarbes_py.calls.r_arguments import RENAMED, translate
 from jarbes_py.errors import InputError, InputWarning
 from jarbes_py.models import define, form_of, model_function
-from jarbes_py.priors import Prior
+from jarbes_py.probability.priors import Prior
 from jarbes_py.results import Fit, Model
 from jarbes_py.sampling import Settings
 from jarbes_py.studies import Source, load_studies, read_table

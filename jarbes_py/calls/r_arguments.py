@@ -5,7 +5,16 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from jarbes_py.errors import InputError
-from jarbes_py.priors import Beta, Gamma, GammaPrecision, HalfT, Logistic, Normal, Prior, Uniform
+from jarbes_py.probability.priors import (
+    Beta,
+    Gamma,
+    GammaPrecision,
+    HalfT,
+    Logistic,
+    Normal,
+    Prior,
+    Uniform,
+)
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from jarbes_py.calls.arguments import INPUT, Reading, declared
 from jarbes_py.cli import output
 from jarbes_py.cli.building import File, single
 from jarbes_py.elicitation import adjust_for_bias
-from jarbes_py.files import replacing
 from jarbes_py.studies import to_csv
+from jarbes_py.support.files import replacing
 
 
 def adjust(

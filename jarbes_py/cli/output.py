@@ -9,12 +9,12 @@ import pandas as pd
 import typer
 
 from jarbes_py.errors import InputError
-from jarbes_py.files import writable
 from jarbes_py.results import Fit
 from jarbes_py.results.loading import load
-from jarbes_py.results.refits import Refits
 from jarbes_py.studies import to_csv
 from jarbes_py.summary import account
+from jarbes_py.support.files import writable
+from jarbes_py.workflows.refits import Refits
 
 NOT_CONVERGED = 3
 Format = Annotated[

@@ -5,10 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from jarbes_py import simulation
 from jarbes_py.calls.arguments import MODEL, declared
 from jarbes_py.cli.building import single
-from jarbes_py.studies import to_csv
+from jarbes_py.studies import simulation, to_csv
 
 
 def simulate(

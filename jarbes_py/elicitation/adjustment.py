@@ -13,7 +13,7 @@ from jarbes_py.errors import InputError
 from jarbes_py.frequentist import classical
 from jarbes_py.studies import Measure, Source, Studies, get_measure, load_studies
 from jarbes_py.summary import account
-from jarbes_py.wording import count, with_interval
+from jarbes_py.support.wording import count, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

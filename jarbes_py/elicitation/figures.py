@@ -9,7 +9,7 @@ from jarbes_py.elicitation.sheets import FORMS
 from jarbes_py.errors import InputError
 from jarbes_py.plots import rows, studies, style
 from jarbes_py.studies import Measure, Studies
-from jarbes_py.wording import listing
+from jarbes_py.support.wording import listing
 
 _COLOURS = {"unadjusted": style.GREY, "internal": style.ORANGE, "adjusted": style.BLUE}
 _LIMITS = ["mean", "lower", "upper"]

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import jinja2
 
+from jarbes_py.bugs import data_files as formats
+from jarbes_py.bugs.nodes import data_for, monitors_for, without_comments
+from jarbes_py.bugs.rendering import bugs_script, indented, render
 from jarbes_py.errors import InputError
-from jarbes_py.export import formats
-from jarbes_py.nodes import data_for, monitors_for, without_comments
 from jarbes_py.sampling import Settings, editing, pipeline
-from jarbes_py.script import bugs_script, indented, render
 from jarbes_py.spec import EDITED, Definition
 
 type Values = dict[str, Any]

@@ -10,9 +10,9 @@ import pandas as pd
 from jarbes_py.errors import InputError
 from jarbes_py.export.engines import ENGINES
 from jarbes_py.export.writing import RECORD, fingerprint
-from jarbes_py.files import PathLike
 from jarbes_py.spec import EDITED, Draws, Run, Spec
 from jarbes_py.storage.records import from_json
+from jarbes_py.support.files import PathLike
 
 
 def read_folder(folder: PathLike) -> tuple[Spec, Draws, Run]:

@@ -6,14 +6,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from jarbes_py.bugs.nodes import data_for, without_comments
+from jarbes_py.bugs.rendering import render
 from jarbes_py.errors import InputError
 from jarbes_py.export.engines import ENGINES
-from jarbes_py.files import PathLike, replacing
-from jarbes_py.nodes import data_for, without_comments
 from jarbes_py.sampling import Settings
-from jarbes_py.script import render
 from jarbes_py.spec import Definition, Run
 from jarbes_py.storage.records import to_json
+from jarbes_py.support.files import PathLike, replacing
 
 RECORD = "jarbes.json"
 RESULTS = re.compile(r"(CODA(index|chain\d+)\.txt|chain\d+\.csv)")

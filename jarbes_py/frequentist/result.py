@@ -11,11 +11,11 @@ import pandas as pd
 from scipy import special
 
 from jarbes_py.errors import InputError
-from jarbes_py.frequentist.estimators import METHODS, Problem, Weighted, h_from_q
+from jarbes_py.probability.estimators import METHODS, Problem, Weighted, h_from_q
 from jarbes_py.studies import Measure, Source, Studies, get_measure, load_studies
 from jarbes_py.studies.covariates import Design, design, with_covariates
 from jarbes_py.summary import account
-from jarbes_py.wording import count, number, with_interval
+from jarbes_py.support.wording import count, number, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

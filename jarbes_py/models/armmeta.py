@@ -6,15 +6,15 @@ from typing import Annotated
 import numpy as np
 from scipy.special import gammaln
 
-from jarbes_py.conditionals import draw_effects, normal_log_density
 from jarbes_py.errors import InputError
 from jarbes_py.models.parts import options
 from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import MU, MU_NEW, TAU, THETA, spread_of
-from jarbes_py.priors import LogNormal
+from jarbes_py.probability.conditionals import draw_effects, normal_log_density
+from jarbes_py.probability.priors import LogNormal
 from jarbes_py.spec import Definition, Draws, Parameter, Role
 from jarbes_py.studies import Studies
-from jarbes_py.wording import listing, number
+from jarbes_py.support.wording import listing, number
 
 _ARMS = {"treat": "treated", "control": "controls"}
 

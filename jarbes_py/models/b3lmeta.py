@@ -6,11 +6,11 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from jarbes_py.conditionals import draw_effects, normal_log_density
 from jarbes_py.errors import InputError
 from jarbes_py.models.parts import options
 from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import MU, MU_NEW, THETA, spread_of
+from jarbes_py.probability.conditionals import draw_effects, normal_log_density
 from jarbes_py.spec import Definition, Draws, Parameter, Role
 from jarbes_py.studies import Studies
 

@@ -11,7 +11,7 @@ from jarbes_py.models.parts.clusters import add_process
 from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import MU_NEW, TAU, THETA, VERDE_ROSNER_2025
 from jarbes_py.models.parts.regression import add_regression
-from jarbes_py.priors import GammaPrecision, Normal
+from jarbes_py.probability.priors import GammaPrecision, Normal
 from jarbes_py.spec import Definition
 from jarbes_py.studies import Studies
 from jarbes_py.studies.covariates import with_covariates

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from jarbes_py.conditionals import (
+from jarbes_py.models.parts import clusters, options
+from jarbes_py.models.parts.bias import LEAST_STUDIES, B, add_bias, mean_bias_prior
+from jarbes_py.models.parts.draft import Draft, Start
+from jarbes_py.models.parts.effects import MU, MU_NEW, TAU, THETA, VERDE_2021
+from jarbes_py.probability.conditionals import (
     draw_categories,
     draw_classes,
     mixture_log_density,
     normal_log_density,
 )
-from jarbes_py.models.parts import clusters, options
-from jarbes_py.models.parts.bias import LEAST_STUDIES, B, add_bias, mean_bias_prior
-from jarbes_py.models.parts.draft import Draft, Start
-from jarbes_py.models.parts.effects import MU, MU_NEW, TAU, THETA, VERDE_2021
 from jarbes_py.spec import Definition, Draws
 from jarbes_py.studies import Studies
 

@@ -4,12 +4,6 @@ from typing import Annotated
 
 import numpy as np
 
-from jarbes_py.conditionals import (
-    draw_classes,
-    draw_effects,
-    mixture_log_density,
-    normal_log_density,
-)
 from jarbes_py.errors import InputError
 from jarbes_py.models.parts import options
 from jarbes_py.models.parts.bias import LEAST_STUDIES, B, add_bias, mean_bias_prior
@@ -17,7 +11,13 @@ from jarbes_py.models.parts.draft import Draft, Start, positive_number
 from jarbes_py.models.parts.effects import MU_NEW, TAU, THETA, VERDE_2021
 from jarbes_py.models.parts.regions import add_regions
 from jarbes_py.models.parts.regression import add_regression
-from jarbes_py.priors import Fixed, Gamma
+from jarbes_py.probability.conditionals import (
+    draw_classes,
+    draw_effects,
+    mixture_log_density,
+    normal_log_density,
+)
+from jarbes_py.probability.priors import Fixed, Gamma
 from jarbes_py.spec import Definition, Draws, Parameter, Role
 from jarbes_py.studies import Studies
 from jarbes_py.studies.covariates import with_covariates

@@ -14,7 +14,7 @@ from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import MU_NEW, TAU, THETA, VERDE_2021, VERDE_ROSNER_2025
 from jarbes_py.models.parts.regions import add_regions
 from jarbes_py.models.parts.regression import add_regression
-from jarbes_py.priors import Beta, Prior, Uniform
+from jarbes_py.probability.priors import Beta, Prior, Uniform
 from jarbes_py.spec import Definition, Parameter, Role
 from jarbes_py.studies import Studies
 from jarbes_py.studies.covariates import with_covariates

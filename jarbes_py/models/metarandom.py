@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from jarbes_py.conditionals import draw_effects, normal_log_density
 from jarbes_py.models.parts import options
 from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import MU_NEW, TAU, THETA, spread_of
 from jarbes_py.models.parts.regression import add_regression
+from jarbes_py.probability.conditionals import draw_effects, normal_log_density
 from jarbes_py.spec import Definition, Draws
 from jarbes_py.studies import Studies
 from jarbes_py.studies.covariates import with_covariates

@@ -11,7 +11,7 @@ from matplotlib.transforms import offset_copy
 
 from jarbes_py.plots import style
 from jarbes_py.studies import Measure
-from jarbes_py.wording import number
+from jarbes_py.support.wording import number
 
 MOST_LABELLED = 400
 _PLOT_INCHES, _GAP = 3.9, 0.18

@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from jarbes_py.errors import InputError
-from jarbes_py.files import PathLike, replacing
 from jarbes_py.spec import Spec
 from jarbes_py.studies import Measure
-from jarbes_py.wording import listing
+from jarbes_py.support.files import PathLike, replacing
+from jarbes_py.support.wording import listing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = (

@@ -2,35 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from jarbes_py.errors import InputError
-from jarbes_py.files import PathLike, replacing, writable
 from jarbes_py.models import define
-from jarbes_py.results.leave_one_out import leave_one_out
-from jarbes_py.results.refits import Refits
-from jarbes_py.results.sensitivity import sensitivity, uncorrected_estimates
+from jarbes_py.results.posterior import Posterior
 from jarbes_py.sampling import Settings
-from jarbes_py.spec import EDITED, Draws, Run, Spec
-from jarbes_py.summary import account, prediction, subgroups, tables
-from jarbes_py.summary.convergence import Convergence, diagnose
+from jarbes_py.spec import EDITED
+from jarbes_py.support.files import PathLike
+from jarbes_py.workflows.leave_one_out import leave_one_out
+from jarbes_py.workflows.refits import Refits
+from jarbes_py.workflows.sensitivity import sensitivity, uncorrected_estimates
 
 if TYPE_CHECKING:
-    import xarray as xr
-    from matplotlib.figure import Figure
-
     from jarbes_py.results.model import Model
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Fit:
+class Fit(Posterior):
     """A sampled model. Print it for an account in words.
 
     Attributes
@@ -42,47 +34,6 @@ class Fit:
     run : Run
         The script, seed, chain lengths and versions.
     """
-
-    spec: Spec
-    draws: Draws
-    run: Run
-    # Called on first use, since most fits never need the pointwise log-likelihood.
-    log_likelihood: Callable[[], np.ndarray] | None = None
-
-    def __repr__(self) -> str:
-        sections = account.fit_sections(self.spec, self.draws, self.run, self.convergence)
-        return account.as_text(account.heading(self.spec), sections)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle the log-likelihood's values, since the function that makes them is local."""
-        pointwise = self.log_likelihood and partial(np.asarray, self.log_likelihood())
-        return Fit, (self.spec, self.draws, self.run, pointwise)
-
-    def _repr_html_(self) -> str:
-        from jarbes_py import report
-
-        sections = account.fit_sections(self.spec, self.draws, self.run, self.convergence)
-        return report.snippet(account.heading(self.spec), sections, self.summary())
-
-    @property
-    def script(self) -> str:
-        """The BUGS text that ran."""
-        return self.run.script
-
-    @property
-    def seed(self) -> int | None:
-        """The seed that gives these draws again."""
-        return self.run.seed
-
-    @cached_property
-    def convergence(self) -> Convergence:
-        """The worst R-hat and effective sample size, and what fell short."""
-        return diagnose(self.spec, self.draws)
-
-    @property
-    def converged(self) -> bool:
-        """Whether R-hat is at most 1.01 and there are enough effective draws."""
-        return self.convergence.converged
 
     @cached_property
     def model(self) -> Model:
@@ -96,110 +47,6 @@ class Fit:
             )
         definition = define(self.spec.model, self.spec.studies, self.spec.options)
         return Model(definition, Settings(seed=self.seed, nr_chains=self.run.chains))
-
-    @cached_property
-    def idata(self) -> xr.DataTree:
-        """The posterior, the data and the pointwise log-likelihood, as ArviZ takes them."""
-        from jarbes_py.storage.tree import to_tree
-
-        pointwise = self.log_likelihood() if self.log_likelihood else None
-        return to_tree(self.spec, self.draws, pointwise)
-
-    def summary(
-        self,
-        parameters: str | Sequence[str] | None = None,
-        *,
-        level: float = 0.95,
-        interval: str = "central",
-        back_transform: bool = False,
-    ) -> pd.DataFrame:
-        """One row for each parameter, on the analysis scale.
-
-        Parameters
-        ----------
-        parameters : str or list of str, optional
-            By default, all but those with a value for each study.
-        level : float
-            The probability inside the interval.
-        interval : {"central", "hdi"}
-            Equal tails, or the shortest interval.
-        back_transform : bool
-            Show effects as ratios or correlations. Read their median: with few studies the mean
-            of a ratio is huge.
-        """
-        table = tables.summary(self.spec, self.draws, parameters, level, interval, back_transform)
-        return self._flagged(table)
-
-    def studies(
-        self, *, level: float = 0.95, interval: str = "central", back_transform: bool = False
-    ) -> pd.DataFrame:
-        """One row for each study, in input order. Takes the options of `summary`.
-
-        `theta` is the posterior median of the study's true effect. Bias models add `theta_bias`,
-        the same with its bias; `p_biased`; and `anchor`, which marks the labels that were assumed.
-        """
-        return self._flagged(tables.studies(self.spec, self.draws, level, interval, back_transform))
-
-    def probability(
-        self,
-        parameter: str,
-        *,
-        above: float | None = None,
-        below: float | None = None,
-        back_transform: bool = False,
-    ) -> Any:
-        """The posterior probability that a parameter lies above, below or between values.
-
-        The values are on the analysis scale, unless `back_transform` is set. A vector, such as
-        "theta", gives a Series; "theta[Guo et al. 2020]" picks one element.
-        """
-        return tables.probability(self.spec, self.draws, parameter, above, below, back_transform)
-
-    def coclustering(self) -> pd.DataFrame:
-        """The probability that two studies are in one cluster. Unbiased studies count as one."""
-        return self._flagged(tables.coclustering(self.spec, self.draws))
-
-    def predict(
-        self, new_rows: Any, *, level: float = 0.95, back_transform: bool = False
-    ) -> pd.DataFrame:
-        """The mean effect, and the interval for a new study, at other values of the covariates.
-
-        Parameters
-        ----------
-        new_rows : DataFrame or dict
-            The covariates, such as `{"latitude": [20, 50]}`.
-        """
-        table = prediction.predict(self.spec, self.draws, new_rows, level, back_transform)
-        return self._flagged(table)
-
-    def effect(
-        self,
-        subgroup: Any = None,
-        *,
-        bias_correction: Any = subgroups.BIAS_CORRECTION,
-        level: float = 0.95,
-        back_transform: bool = False,
-    ) -> pd.DataFrame:
-        """The log odds ratio and the untreated risk in subgroups of patients, for hmr and bchmr.
-
-        Parameters
-        ----------
-        subgroup : dict, list of dict or DataFrame, optional
-            Values of risk factors, such as `{"male": 1, "age": 70}`. The others are at their
-            reference: 0, the first level, or the mean. By default, each 0/1 factor in turn.
-        bias_correction : float or (float, float)
-            How many times the cohort's bias to take away, or uniform bounds for that.
-        """
-        spec, draws = self.spec, self.draws
-        return self._flagged(
-            subgroups.effect(spec, draws, subgroup, bias_correction, level, back_transform)
-        )
-
-    def samplers(self) -> pd.DataFrame:
-        """The method that JAGS chose for each variable, and how many of its nodes use it."""
-        nodes = [(node.partition("[")[0], name) for node, name in self.run.samplers.items()]
-        table = pd.DataFrame(nodes, columns=["variable", "sampler"])
-        return table.value_counts(sort=False).rename("nodes").reset_index("sampler")
 
     def sensitivity(self, variants: Any = None, **settings: Any) -> Refits:
         """Refit under other assumptions, in parallel. Takes sampling options, such as `cores`.
@@ -217,44 +64,9 @@ class Fit:
         """Refit without each study in turn, in parallel. Takes sampling options."""
         return leave_one_out(self, settings)
 
-    def save(self, path: PathLike) -> Path:
-        """Write a netCDF file that `jb.load` and ArviZ open."""
-        from jarbes_py.storage import netcdf
-
-        return netcdf.save(self.idata, self.spec, self.run, path)
-
-    def report(self, path: PathLike) -> Path:
-        """Write a report, as one HTML file that works offline."""
-        from jarbes_py import report
-
-        path = writable(path)
-        page = report.page(self.spec, self.draws, self.run, uncorrected_estimates(self))
-        with replacing(path) as draft:
-            draft.write_text(page, encoding="utf-8")
-        return path
-
-    def plot(self, kind: str = "forest", **options: Any) -> Figure:
-        """Draw a plot, such as "forest", "posterior" or "bias". One-panel plots take `ax`."""
-        from jarbes_py import plots
-
-        return plots.plot(self.spec, self.draws, kind, converged=self.converged, **options)
-
-    def plot_table(self, kind: str = "forest", **options: Any) -> pd.DataFrame:
-        """The numbers behind a plot."""
-        from jarbes_py import plots
-
-        return self._flagged(plots.table(self.spec, self.draws, kind, **options))
-
     def export(self, folder: PathLike, to: str = "jags", **options: Any) -> Path:
         """Write a folder that runs this model in another sampler. See `Model.export`."""
         return self.model.export(folder, to, **options)
 
-    def _flagged(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A table that carries what its reader must know."""
-        table.attrs = {
-            "converged": self.converged,
-            "direction": self.spec.direction,
-            "anchors": dict(self.spec.anchors),
-            "left_out": dict(self.spec.studies.left_out),
-        }
-        return table
+    def _other_estimates(self) -> dict[str, np.ndarray]:
+        return uncorrected_estimates(self)

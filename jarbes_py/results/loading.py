@@ -1,12 +1,12 @@
 """Fits that come from files: saved ones, and the runs of other samplers."""
 
-from jarbes_py.files import PathLike
 from jarbes_py.models import define
 from jarbes_py.results.fit import Fit
 from jarbes_py.results.model import fit_of, warned
 from jarbes_py.sampling import editing
 from jarbes_py.sampling.pipeline import shaped
 from jarbes_py.spec import EDITED
+from jarbes_py.support.files import PathLike
 
 
 def load(path: PathLike) -> Fit:

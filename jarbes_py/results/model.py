@@ -12,16 +12,16 @@ import numpy as np
 import pandas as pd
 
 from jarbes_py import sampling
+from jarbes_py.bugs.rendering import bugs_script
 from jarbes_py.errors import OUR_FILES, ConvergenceWarning, InputError
-from jarbes_py.files import PathLike
 from jarbes_py.models import define
-from jarbes_py.priors import Prior
+from jarbes_py.probability.priors import Prior
 from jarbes_py.results.fit import Fit
 from jarbes_py.sampling import Settings, editing
-from jarbes_py.script import bugs_script
 from jarbes_py.spec import Definition, Draws, Run, Spec
 from jarbes_py.studies import Studies
 from jarbes_py.summary import account
+from jarbes_py.support.files import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from jarbes_py.bugs.nodes import nodes, observed_in
+from jarbes_py.bugs.rendering import bugs_script
 from jarbes_py.errors import InputError
-from jarbes_py.jags import JagsFailure
-from jarbes_py.nodes import nodes, observed_in
 from jarbes_py.sampling import pipeline
+from jarbes_py.sampling.backends import JagsFailure
 from jarbes_py.sampling.settings import Settings
-from jarbes_py.script import bugs_script
 from jarbes_py.spec import EDITED, Definition, Draws, Parameter, Role, Run, Spec
 
 _NOTICE = "The script was edited, so it alone states the model and its priors."

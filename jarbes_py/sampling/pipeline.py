@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from jarbes_py import jags
+from jarbes_py.bugs.nodes import data_for, monitors_for, start_for
 from jarbes_py.errors import InputError
-from jarbes_py.nodes import data_for, monitors_for, start_for
-from jarbes_py.progress import progress_bar
+from jarbes_py.sampling import backends
 from jarbes_py.sampling.settings import Settings
 from jarbes_py.spec import Definition, Draws, Run, Spec
 from jarbes_py.summary.convergence import Convergence, diagnose
+from jarbes_py.support.progress import progress_bar
 
 MOST_BYTES = 4e9
 _COMFORTABLE_BYTES = 2.5e8  # A run of open length thins itself beyond this,
@@ -48,7 +48,9 @@ def sample(
     cores = settings.chosen_cores()
 
     with progress_bar("Sampling", settings.progress) as bar:
-        chains = jags.Chains(script, data_for(script, definition.data), values, cores, bar.advance)
+        chains = backends.start_chains(
+            settings.backend, script, data_for(script, definition.data), values, cores, bar.advance
+        )
 
         def more(draws: int, thin: int) -> Draws:
             bar.expect(chain_count * draws * thin)
@@ -80,7 +82,7 @@ def sample(
         adapt=adapt,
         burnin=burnin,
         thin=thin,
-        versions=dict(versions()),
+        versions=dict(versions(settings.backend)),
         samplers=chains.samplers(),
     )
 
@@ -152,6 +154,6 @@ def _check_size(size: float) -> None:
 
 
 @cache
-def versions() -> dict[str, str]:
-    packages = {name: version(name) for name in ("jarbes_py", "pyjags", "numpy", "arviz")}
-    return {**packages, "JAGS": jags.version(), "Python": platform.python_version()}
+def versions(backend: str) -> dict[str, str]:
+    packages = {name: version(name) for name in ("jarbes_py", "numpy", "arviz")}
+    return {**packages, **backends.versions(backend), "Python": platform.python_version()}

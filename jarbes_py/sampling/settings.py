@@ -42,6 +42,7 @@ class Settings:
     ] = None
     nr_thin: Annotated[int, "Keep one draw in this many."] = 1
     cores: Annotated[int | None, "Chains to run at once. By default, one for each core."] = None
+    backend: Annotated[str, "How to run JAGS."] = "auto"
     progress: Annotated[bool, "Show a progress bar in a terminal or notebook."] = True
 
     def __post_init__(self) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 
 from jarbes_py.errors import InputError
-from jarbes_py.files import PathLike, replacing
 from jarbes_py.spec import Draws, Run, Spec
 from jarbes_py.storage.records import from_json, to_json
+from jarbes_py.support.files import PathLike, replacing
 
 FORMAT_VERSION = 1
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jarbes_py.priors import Prior, parse_prior
+from jarbes_py.probability.priors import Prior, parse_prior
 from jarbes_py.spec import Parameter, Role, Run, Spec
 from jarbes_py.studies import Studies
 from jarbes_py.studies.covariates import Design

@@ -10,7 +10,7 @@ from jarbes_py.studies import headers
 from jarbes_py.studies.forms import Form
 from jarbes_py.studies.headers import key
 from jarbes_py.studies.problems import as_option
-from jarbes_py.wording import listed
+from jarbes_py.support.wording import listed
 
 _NEEDS = {
     "counts": "2x2 counts (events_treat, n_treat, events_control, n_control)",

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from jarbes_py.resources import folder
+from jarbes_py.support.resources import folder
 
 
 @cache

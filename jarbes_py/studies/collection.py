@@ -10,7 +10,7 @@ import pandas as pd
 from jarbes_py.errors import InputError
 from jarbes_py.studies.effects import has_zero_cell
 from jarbes_py.studies.problems import warn_left_out
-from jarbes_py.wording import listed
+from jarbes_py.support.wording import listed
 
 _ZERO_CELLS = "As in metafor, 0.5 was added to every cell of the studies with a zero cell: "
 

@@ -14,7 +14,7 @@ from jarbes_py.studies import cells
 from jarbes_py.studies.collection import Studies
 from jarbes_py.studies.formulas import Factor, Formula, Parsed, parse
 from jarbes_py.studies.problems import Problems
-from jarbes_py.wording import listed
+from jarbes_py.support.wording import listed
 
 MAX_COLUMNS = 200
 

@@ -10,7 +10,7 @@ from jarbes_py.studies import effects, headers, scales
 from jarbes_py.studies.measures import get_measure
 from jarbes_py.studies.problems import as_option
 from jarbes_py.studies.reading import Reading
-from jarbes_py.wording import listed
+from jarbes_py.support.wording import listed
 
 Estimates = tuple[np.ndarray, np.ndarray]
 

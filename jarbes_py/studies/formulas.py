@@ -13,7 +13,7 @@ import pandas as pd
 
 from jarbes_py.errors import InputError
 from jarbes_py.studies.headers import key
-from jarbes_py.wording import listed
+from jarbes_py.support.wording import listed
 
 Formula = str | Sequence[str]
 

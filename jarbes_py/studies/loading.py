@@ -20,7 +20,7 @@ from jarbes_py.studies.measures import get_measure
 from jarbes_py.studies.problems import warn_left_out
 from jarbes_py.studies.reading import Reading
 from jarbes_py.studies.tables import TableSource, as_numbers, load_table
-from jarbes_py.wording import listed
+from jarbes_py.support.wording import listed
 
 type Source = TableSource | Studies
 

@@ -12,7 +12,7 @@ from jarbes_py.studies.forms import FORMS, Form
 from jarbes_py.studies.headers import key
 from jarbes_py.studies.measures import get_measure
 from jarbes_py.studies.problems import as_option
-from jarbes_py.wording import listed
+from jarbes_py.support.wording import listed
 
 _RATIO_ROLES = ("OR", "RR", "HR")
 _ROLES = {key(role): role for role in (*headers.SPELLINGS, *_RATIO_ROLES)}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from jarbes_py.errors import OUR_FILES, InputError, InputWarning
-from jarbes_py.wording import count, listed
+from jarbes_py.support.wording import count, listed
 
 
 def as_option(columns: Mapping[str, str]) -> str:

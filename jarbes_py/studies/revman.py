@@ -10,7 +10,7 @@ from jarbes_py.studies import effects
 from jarbes_py.studies.cells import numbers, texts
 from jarbes_py.studies.headers import RATIOS, key
 from jarbes_py.studies.measures import get_measure
-from jarbes_py.wording import listed
+from jarbes_py.support.wording import listed
 
 # The header of each role, as RevMan 5 and RevMan Web spell it.
 _HEADERS = {

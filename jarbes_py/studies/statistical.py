@@ -12,7 +12,7 @@ import pandas as pd
 
 from jarbes_py.errors import InputError
 from jarbes_py.studies.limits import MAX_BYTES, check_size, too_many_studies
-from jarbes_py.wording import listed
+from jarbes_py.support.wording import listed
 
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZ": bz2, b"\xfd7": lzma}
 # How R stores the start of a data frame, up to the length of its first column. A look at that

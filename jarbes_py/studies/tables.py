@@ -14,7 +14,7 @@ from jarbes_py.studies.delimited import read_delimited
 from jarbes_py.studies.limits import MAX_BYTES, check_size, too_many_studies
 from jarbes_py.studies.statistical import read_r, read_stata
 from jarbes_py.studies.workbooks import read_workbook
-from jarbes_py.wording import listed
+from jarbes_py.support.wording import listed
 
 type TableSource = str | os.PathLike[str] | pd.DataFrame
 

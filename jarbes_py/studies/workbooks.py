@@ -12,7 +12,7 @@ import pandas as pd
 from jarbes_py.errors import InputError
 from jarbes_py.studies.layout import HEAD_ROWS, find_header
 from jarbes_py.studies.limits import check_size, too_many_studies
-from jarbes_py.wording import listed
+from jarbes_py.support.wording import listed
 
 
 def read_workbook(

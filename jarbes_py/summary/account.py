@@ -4,13 +4,13 @@ import textwrap
 
 import numpy as np
 
-from jarbes_py.priors import Fixed
+from jarbes_py.probability.priors import Fixed
 from jarbes_py.spec import Draws, Role, Run, Spec
 from jarbes_py.studies import Measure, Studies
 from jarbes_py.summary.convergence import Convergence, scalars
 from jarbes_py.summary.evidence import BiasEvidence, bias_evidence
 from jarbes_py.summary.tables import estimate
-from jarbes_py.wording import count, listing, number, percent, with_interval
+from jarbes_py.support.wording import count, listing, number, percent, with_interval
 
 Sections = dict[str, list[str]]
 

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from jarbes_py.priors import Fixed
+from jarbes_py.probability.priors import Fixed
 from jarbes_py.spec import Draws, Parameter, Role, Spec
 
 MOST_R_HAT = 1.01

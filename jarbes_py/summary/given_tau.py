@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jarbes_py.priors import Normal
+from jarbes_py.probability.priors import Normal
 from jarbes_py.spec import Role, Spec
 
 

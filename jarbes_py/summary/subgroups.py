@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jarbes_py.errors import InputError
-from jarbes_py.links import LINKS
+from jarbes_py.probability.links import LINKS
 from jarbes_py.spec import Draws, Role, Spec
 from jarbes_py.studies.covariates import design_rows, formula_columns
 from jarbes_py.summary.tables import estimate, natural_scale

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from jarbes_py.script import render
+from jarbes_py.bugs.rendering import render
 from jarbes_py.spec import Definition
 
 _GREEK = ("mu", "tau", "sigma", "alpha", "gamma", "nu", "rho", "beta", "phi")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from jarbes_py.nodes import nodes, observed_in, without_comments
+from jarbes_py.bugs.nodes import nodes, observed_in, without_comments
 from jarbes_py.plots import style
 from jarbes_py.spec import Definition
 

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from jarbes_py import jags
+from jarbes_py.bugs.nodes import data_for, nodes, observed_in
 from jarbes_py.errors import InputError
-from jarbes_py.nodes import data_for, nodes, observed_in
-from jarbes_py.sampling import Settings, editing, pipeline
+from jarbes_py.sampling import Settings, backends, editing, pipeline
 from jarbes_py.spec import Definition
 from jarbes_py.summary.convergence import scalars
 
@@ -23,7 +22,7 @@ def prior_predictive(
     seed = Settings(seed=seed).chosen_seed()
     (start,) = pipeline.starts(definition, script, seed, 1)
     reported = [p.name for p in definition.spec.parameters if p.name in nodes(script)]
-    chains = jags.Chains(script, data, [pipeline.seeded(start, seed, 0)])
+    chains = backends.start_chains("auto", script, data, [pipeline.seeded(start, seed, 0)])
     chains.adapt(200)  # The anchors' labels are still observed, so a few nodes need a sampler.
     sampled = pipeline.shaped(definition.spec, chains.sample([*reported, *outcomes], draws, 1))
     spec, sampled = editing.described(definition.spec, script, sampled)

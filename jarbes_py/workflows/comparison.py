@@ -13,7 +13,7 @@ import pandas as pd
 from jarbes_py.errors import InputError
 from jarbes_py.frequentist import Classical
 from jarbes_py.results import Fit
-from jarbes_py.results.refits import LIMITS, Refits, headline
+from jarbes_py.workflows.refits import LIMITS, Refits, headline
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

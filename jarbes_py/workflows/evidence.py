@@ -6,7 +6,7 @@ import numpy as np
 
 from jarbes_py.errors import InputError
 from jarbes_py.frequentist import classical
-from jarbes_py.priors import Normal
+from jarbes_py.probability.priors import Normal
 from jarbes_py.studies import Source
 
 

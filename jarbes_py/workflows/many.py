@@ -9,11 +9,11 @@ import pandas as pd
 from jarbes_py.calls import build_model
 from jarbes_py.errors import OUR_FILES, ConvergenceWarning, InputError, InputWarning
 from jarbes_py.models import form_of, model_function
-from jarbes_py.parallel import run_all
 from jarbes_py.sampling import Settings
 from jarbes_py.studies import read_table
 from jarbes_py.studies.catalogue import catalogued_measure, locate
-from jarbes_py.wording import listing
+from jarbes_py.support.wording import listing
+from jarbes_py.workflows.parallel import run_all
 
 
 def fit_many(

@@ -8,8 +8,8 @@ import pytest
 from cases import CASES, STUDIES, model_of
 
 import jarbes_py as jb
-from jarbes_py import jags
-from jarbes_py.nodes import nodes
+from jarbes_py.bugs.nodes import nodes
+from jarbes_py.sampling.backends import library as jags
 
 DISTRIBUTIONS = "dnorm dunif dlogis dt dlnorm dgamma dbeta dbern dcat dbin"
 FUNCTIONS = "pow abs sqrt exp max mean inprod logit probit cloglog for in"

@@ -7,7 +7,7 @@ import pytest
 from cases import STUDIES
 
 import jarbes_py as jb
-from jarbes_py import jags
+from jarbes_py.sampling.backends import library as jags
 
 
 @pytest.fixture(autouse=True)

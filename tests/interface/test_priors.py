@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import jarbes_py as jb
-from jarbes_py.priors import parse_prior
-from jarbes_py.script import comment, literal
+from jarbes_py.bugs.rendering import comment, literal
+from jarbes_py.probability.priors import parse_prior
 
 positive = st.floats(1e-3, 1e3)
 priors = st.one_of(

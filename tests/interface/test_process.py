@@ -15,7 +15,7 @@ import pytest
 from cases import CASES, STUDIES, model_of
 
 import jarbes_py as jb
-from jarbes_py import jags
+from jarbes_py.sampling.backends import library as jags
 
 pytestmark = pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

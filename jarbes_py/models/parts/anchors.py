@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jarbes_py.errors import InputError
-from jarbes_py.priors import Prior, Uniform
+from jarbes_py.probability.priors import Prior, Uniform
 
 _WORDS = {"biased": True, "unbiased": False, "true": True, "false": False, "1": True, "0": False}
 

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.special import gammaln, logsumexp
 
 from jarbes_py.errors import InputError
-from jarbes_py.links import LINKS, Link
 from jarbes_py.models.parts.cohort import Cohort
 from jarbes_py.models.parts.draft import MOST_IN_MIXTURES, Draft, Start
 from jarbes_py.models.parts.effects import MU_NEW, THETA
 from jarbes_py.models.parts.tails import Tails
-from jarbes_py.priors import Logistic, Normal, Uniform
+from jarbes_py.probability.links import LINKS, Link
+from jarbes_py.probability.priors import Logistic, Normal, Uniform
 from jarbes_py.spec import Definition, Draws, Parameter, Role
 from jarbes_py.studies import Studies
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from jarbes_py.conditionals import mixture_log_density, normal_log_density
 from jarbes_py.models.parts.anchors import choose_anchors, choose_direction, pooled_sign
 from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import spread_of
-from jarbes_py.priors import LOCATIONS, Beta, Prior, Uniform
+from jarbes_py.probability.conditionals import mixture_log_density, normal_log_density
+from jarbes_py.probability.priors import LOCATIONS, Beta, Prior, Uniform
 from jarbes_py.spec import Parameter, Role
 
 LEAST_STUDIES = 5

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from jarbes_py.conditionals import (
+from jarbes_py.models.parts.bias import Bias
+from jarbes_py.models.parts.clusters import process_start, ranked_clusters
+from jarbes_py.models.parts.draft import Draft, Start
+from jarbes_py.models.parts.regression import Regression, tidy
+from jarbes_py.probability.conditionals import (
     draw_classes,
     draw_effects,
     mixture_log_density,
     normal_log_density,
 )
-from jarbes_py.models.parts.bias import Bias
-from jarbes_py.models.parts.clusters import process_start, ranked_clusters
-from jarbes_py.models.parts.draft import Draft, Start
-from jarbes_py.models.parts.regression import Regression, tidy
 from jarbes_py.spec import Definition, Draws, Parameter, Role
 from jarbes_py.studies.covariates import design
 

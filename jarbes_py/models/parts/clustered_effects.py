@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from jarbes_py.conditionals import (
+from jarbes_py.models.parts import clusters
+from jarbes_py.models.parts.draft import Draft, Start
+from jarbes_py.models.parts.effects import MU_NEW, TAU, THETA, spread_of
+from jarbes_py.models.parts.regression import Regression, add_regression
+from jarbes_py.probability.conditionals import (
     draw_categories,
     draw_classes,
     draw_effects,
     mixture_log_density,
     normal_log_density,
 )
-from jarbes_py.models.parts import clusters
-from jarbes_py.models.parts.draft import Draft, Start
-from jarbes_py.models.parts.effects import MU_NEW, TAU, THETA, spread_of
-from jarbes_py.models.parts.regression import Regression, add_regression
 from jarbes_py.spec import Definition, Draws, Parameter, Role
 
 LEAST_STUDIES = 3

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from jarbes_py.errors import InputError
 from jarbes_py.models.parts.draft import Draft, Start
-from jarbes_py.priors import Beta, Fixed, Uniform
+from jarbes_py.probability.priors import Beta, Fixed, Uniform
 from jarbes_py.spec import Draws, Parameter, Role
 
 MOST_CLUSTERS = 100

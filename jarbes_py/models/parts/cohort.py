@@ -10,11 +10,11 @@ import pandas as pd
 from jarbes_py.errors import OUR_FILES, InputError, InputWarning
 from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.regression import tidy
-from jarbes_py.priors import Logistic, Uniform
+from jarbes_py.probability.priors import Logistic, Uniform
 from jarbes_py.spec import Parameter, Role
 from jarbes_py.studies import read_table
 from jarbes_py.studies.covariates import design, formula_columns
-from jarbes_py.wording import count, listing
+from jarbes_py.support.wording import count, listing
 
 MOST_PATIENTS = 100_000
 

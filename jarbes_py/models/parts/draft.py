@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from jarbes_py import priors
 from jarbes_py.errors import InputError
-from jarbes_py.priors import Prior
+from jarbes_py.probability import priors
+from jarbes_py.probability.priors import Prior
 from jarbes_py.spec import Definition, Parameter, Spec
 from jarbes_py.studies import Studies
 

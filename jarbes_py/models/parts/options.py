@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from jarbes_py.priors import Prior
+from jarbes_py.probability.priors import Prior
 
 AnyPrior = Prior | str | None
 AnyFormula = str | Sequence[str] | None

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit, logsumexp
 
-from jarbes_py.conditionals import normal_log_density
 from jarbes_py.models.parts.bias import Bias
 from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import spread_of
 from jarbes_py.models.parts.regression import Regression
-from jarbes_py.priors import Fixed
+from jarbes_py.probability.conditionals import normal_log_density
+from jarbes_py.probability.priors import Fixed
 
 _EDGES = logit([0, 0.12, 0.65, 1])  # Of the share of biased studies.
 _SHARES = (0.03, 0.35, 0.85)  # A first guess between each pair of edges.

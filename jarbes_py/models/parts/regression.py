@@ -8,7 +8,7 @@ import numpy as np
 from jarbes_py.errors import InputError
 from jarbes_py.models.parts.draft import Draft, Start
 from jarbes_py.models.parts.effects import MU
-from jarbes_py.priors import Normal, Prior
+from jarbes_py.probability.priors import Normal, Prior
 from jarbes_py.spec import Draws, Parameter, Role
 from jarbes_py.studies.covariates import design
 

@@ -7,7 +7,7 @@ from scipy.special import gammaln
 
 from jarbes_py.errors import InputError
 from jarbes_py.models.parts.draft import Draft, positive_number
-from jarbes_py.priors import Fixed, Uniform
+from jarbes_py.probability.priors import Fixed, Uniform
 from jarbes_py.spec import Draws, Parameter, Role
 
 

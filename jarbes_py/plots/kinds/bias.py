@@ -12,7 +12,7 @@ from jarbes_py.plots import densities, style
 from jarbes_py.spec import Draws, Role, Spec, joined
 from jarbes_py.summary.account import VERDICTS, analysis_scale
 from jarbes_py.summary.evidence import bias_evidence
-from jarbes_py.wording import percent
+from jarbes_py.support.wording import percent
 
 _SHARES = (0.95, 0.75, 0.5)
 

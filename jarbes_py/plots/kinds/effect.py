@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from jarbes_py.links import LINKS
 from jarbes_py.plots import densities, style
+from jarbes_py.probability.links import LINKS
 from jarbes_py.spec import Draws, Role, Spec
 from jarbes_py.summary import subgroups
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from jarbes_py.plots import style
-from jarbes_py.priors import Fixed
+from jarbes_py.probability.priors import Fixed
 from jarbes_py.spec import Draws, Spec
 from jarbes_py.summary.convergence import scalars
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from jarbes_py.errors import InputError
 from jarbes_py.plots import studies, style
-from jarbes_py.priors import Fixed
+from jarbes_py.probability.priors import Fixed
 from jarbes_py.spec import Draws, Role, Spec
 from jarbes_py.studies.covariates import design_rows
 from jarbes_py.summary.given_tau import given_tau, is_normal_model

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jarbes_py.script import portable
+from jarbes_py.bugs.rendering import portable
 
 
 def _array(value: Any) -> np.ndarray:

@@ -13,8 +13,8 @@ from weakref import WeakSet
 
 import numpy as np
 
+from jarbes_py.bugs.nodes import without_comments
 from jarbes_py.errors import SamplerError
-from jarbes_py.nodes import without_comments
 
 _STEP_SECONDS = 0.1  # Between looks at Ctrl-C and updates of the progress bar.
 _COMPILING = threading.Lock()

@@ -9,11 +9,11 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from jarbes_py.resources import folder
 from jarbes_py.spec import Draws, Role, Run, Spec
 from jarbes_py.summary import account, tables
 from jarbes_py.summary.convergence import diagnose
-from jarbes_py.wording import number
+from jarbes_py.support.resources import folder
+from jarbes_py.support.wording import number
 
 _MOST_ROWS = 2000
 _ENGINES = {

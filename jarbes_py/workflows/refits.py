@@ -11,11 +11,11 @@ import pandas as pd
 
 from jarbes_py.errors import OUR_FILES, ConvergenceWarning, InputError
 from jarbes_py.models import define
-from jarbes_py.parallel import run_all
 from jarbes_py.spec import Role
 from jarbes_py.studies import Measure, Studies
 from jarbes_py.summary.tables import estimate
-from jarbes_py.wording import listing
+from jarbes_py.support.wording import listing
+from jarbes_py.workflows.parallel import run_all
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,8 +11,8 @@ from typing import Any
 import jinja2
 
 from jarbes_py.errors import InputError
-from jarbes_py.resources import folder
 from jarbes_py.spec import Definition
+from jarbes_py.support.resources import folder
 
 STYLES = ("fast", "textbook")
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from joblib import Parallel, delayed
 
-from jarbes_py import jags
 from jarbes_py.errors import InputError, SamplerError
-from jarbes_py.progress import progress_bar
+from jarbes_py.sampling import backends
+from jarbes_py.support.progress import progress_bar
 
 
 def run_all(
@@ -30,7 +30,7 @@ def run_all(
                 results[index] = result
                 bar.advance()
         except KeyboardInterrupt:
-            jags.interrupt_all()
+            backends.interrupt_all()
             raise
     return [results[index] for index in range(len(jobs))]
 

@@ -11,9 +11,9 @@ import numpy as np
 from jarbes_py.errors import InputError
 from jarbes_py.frequentist import classical
 from jarbes_py.models import define, options_of
-from jarbes_py.priors import Beta, HalfCauchy, HalfNormal, Normal, Uniform
-from jarbes_py.results.refits import LIMITS, Refits, Variant, headline, refit
+from jarbes_py.probability.priors import Beta, HalfCauchy, HalfNormal, Normal, Uniform
 from jarbes_py.spec import EDITED, Role, Spec
+from jarbes_py.workflows.refits import LIMITS, Refits, Variant, headline, refit
 
 if TYPE_CHECKING:
     from jarbes_py.results.fit import Fit

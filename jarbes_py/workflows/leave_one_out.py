@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from jarbes_py.errors import InputError
 from jarbes_py.models import options_of
-from jarbes_py.results.refits import Refits, refit
+from jarbes_py.workflows.refits import Refits, refit
 
 if TYPE_CHECKING:
     from jarbes_py.results.fit import Fit

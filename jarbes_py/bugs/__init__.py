@@ -1,0 +1,1 @@
+"""BUGS as text: rendering scripts, their nodes, and the files of data and draws."""

@@ -1,0 +1,223 @@
+"""Draws with their description: all of a fit that needs no sampler."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from jarbes_py.spec import Draws, Run, Spec
+from jarbes_py.summary import account, prediction, subgroups, tables
+from jarbes_py.summary.convergence import Convergence, diagnose
+from jarbes_py.support.files import PathLike, replacing, writable
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Posterior:
+    """A sampled model. Print it for an account in words.
+
+    Attributes
+    ----------
+    spec : Spec
+        The model, its data, priors and assumptions.
+    draws : dict of numpy.ndarray
+        Each parameter's draws, shaped (chain, draw, ...).
+    run : Run
+        The script, seed, chain lengths and versions.
+    """
+
+    spec: Spec
+    draws: Draws
+    run: Run
+    # Called on first use, since most fits never need the pointwise log-likelihood.
+    log_likelihood: Callable[[], np.ndarray] | None = None
+
+    def __repr__(self) -> str:
+        sections = account.fit_sections(self.spec, self.draws, self.run, self.convergence)
+        return account.as_text(account.heading(self.spec), sections)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the log-likelihood's values, since the function that makes them is local."""
+        pointwise = self.log_likelihood and partial(np.asarray, self.log_likelihood())
+        return type(self), (self.spec, self.draws, self.run, pointwise)
+
+    def _repr_html_(self) -> str:
+        from jarbes_py import report
+
+        sections = account.fit_sections(self.spec, self.draws, self.run, self.convergence)
+        return report.snippet(account.heading(self.spec), sections, self.summary())
+
+    @property
+    def script(self) -> str:
+        """The BUGS text that ran."""
+        return self.run.script
+
+    @property
+    def seed(self) -> int | None:
+        """The seed that gives these draws again."""
+        return self.run.seed
+
+    @cached_property
+    def convergence(self) -> Convergence:
+        """The worst R-hat and effective sample size, and what fell short."""
+        return diagnose(self.spec, self.draws)
+
+    @property
+    def converged(self) -> bool:
+        """Whether R-hat is at most 1.01 and there are enough effective draws."""
+        return self.convergence.converged
+
+    @cached_property
+    def idata(self) -> xr.DataTree:
+        """The posterior, the data and the pointwise log-likelihood, as ArviZ takes them."""
+        from jarbes_py.storage.tree import to_tree
+
+        pointwise = self.log_likelihood() if self.log_likelihood else None
+        return to_tree(self.spec, self.draws, pointwise)
+
+    def summary(
+        self,
+        parameters: str | Sequence[str] | None = None,
+        *,
+        level: float = 0.95,
+        interval: str = "central",
+        back_transform: bool = False,
+    ) -> pd.DataFrame:
+        """One row for each parameter, on the analysis scale.
+
+        Parameters
+        ----------
+        parameters : str or list of str, optional
+            By default, all but those with a value for each study.
+        level : float
+            The probability inside the interval.
+        interval : {"central", "hdi"}
+            Equal tails, or the shortest interval.
+        back_transform : bool
+            Show effects as ratios or correlations. Read their median: with few studies the mean
+            of a ratio is huge.
+        """
+        table = tables.summary(self.spec, self.draws, parameters, level, interval, back_transform)
+        return self._flagged(table)
+
+    def studies(
+        self, *, level: float = 0.95, interval: str = "central", back_transform: bool = False
+    ) -> pd.DataFrame:
+        """One row for each study, in input order. Takes the options of `summary`.
+
+        `theta` is the posterior median of the study's true effect. Bias models add `theta_bias`,
+        the same with its bias; `p_biased`; and `anchor`, which marks the labels that were assumed.
+        """
+        return self._flagged(tables.studies(self.spec, self.draws, level, interval, back_transform))
+
+    def probability(
+        self,
+        parameter: str,
+        *,
+        above: float | None = None,
+        below: float | None = None,
+        back_transform: bool = False,
+    ) -> Any:
+        """The posterior probability that a parameter lies above, below or between values.
+
+        The values are on the analysis scale, unless `back_transform` is set. A vector, such as
+        "theta", gives a Series; "theta[Guo et al. 2020]" picks one element.
+        """
+        return tables.probability(self.spec, self.draws, parameter, above, below, back_transform)
+
+    def coclustering(self) -> pd.DataFrame:
+        """The probability that two studies are in one cluster. Unbiased studies count as one."""
+        return self._flagged(tables.coclustering(self.spec, self.draws))
+
+    def predict(
+        self, new_rows: Any, *, level: float = 0.95, back_transform: bool = False
+    ) -> pd.DataFrame:
+        """The mean effect, and the interval for a new study, at other values of the covariates.
+
+        Parameters
+        ----------
+        new_rows : DataFrame or dict
+            The covariates, such as `{"latitude": [20, 50]}`.
+        """
+        table = prediction.predict(self.spec, self.draws, new_rows, level, back_transform)
+        return self._flagged(table)
+
+    def effect(
+        self,
+        subgroup: Any = None,
+        *,
+        bias_correction: Any = subgroups.BIAS_CORRECTION,
+        level: float = 0.95,
+        back_transform: bool = False,
+    ) -> pd.DataFrame:
+        """The log odds ratio and the untreated risk in subgroups of patients, for hmr and bchmr.
+
+        Parameters
+        ----------
+        subgroup : dict, list of dict or DataFrame, optional
+            Values of risk factors, such as `{"male": 1, "age": 70}`. The others are at their
+            reference: 0, the first level, or the mean. By default, each 0/1 factor in turn.
+        bias_correction : float or (float, float)
+            How many times the cohort's bias to take away, or uniform bounds for that.
+        """
+        spec, draws = self.spec, self.draws
+        return self._flagged(
+            subgroups.effect(spec, draws, subgroup, bias_correction, level, back_transform)
+        )
+
+    def samplers(self) -> pd.DataFrame:
+        """The method that JAGS chose for each variable, and how many of its nodes use it."""
+        nodes = [(node.partition("[")[0], name) for node, name in self.run.samplers.items()]
+        table = pd.DataFrame(nodes, columns=["variable", "sampler"])
+        return table.value_counts(sort=False).rename("nodes").reset_index("sampler")
+
+    def save(self, path: PathLike) -> Path:
+        """Write a netCDF file that `jb.load` and ArviZ open."""
+        from jarbes_py.storage import netcdf
+
+        return netcdf.save(self.idata, self.spec, self.run, path)
+
+    def report(self, path: PathLike) -> Path:
+        """Write a report, as one HTML file that works offline."""
+        from jarbes_py import report
+
+        path = writable(path)
+        page = report.page(self.spec, self.draws, self.run, self._other_estimates())
+        with replacing(path) as draft:
+            draft.write_text(page, encoding="utf-8")
+        return path
+
+    def plot(self, kind: str = "forest", **options: Any) -> Figure:
+        """Draw a plot, such as "forest", "posterior" or "bias". One-panel plots take `ax`."""
+        from jarbes_py import plots
+
+        return plots.plot(self.spec, self.draws, kind, converged=self.converged, **options)
+
+    def plot_table(self, kind: str = "forest", **options: Any) -> pd.DataFrame:
+        """The numbers behind a plot."""
+        from jarbes_py import plots
+
+        return self._flagged(plots.table(self.spec, self.draws, kind, **options))
+
+    def _other_estimates(self) -> dict[str, np.ndarray]:
+        """What other methods make of the same studies, for the report."""
+        return {}
+
+    def _flagged(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table that carries what its reader must know."""
+        table.attrs = {
+            "converged": self.converged,
+            "direction": self.spec.direction,
+            "anchors": dict(self.spec.anchors),
+            "left_out": dict(self.spec.studies.left_out),
+        }
+        return table
