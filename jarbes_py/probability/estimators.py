@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import brentq
@@ -17,37 +18,56 @@ METHODS = {
 
 @dataclass(frozen=True)
 class Weighted:
-    """The regression at one value of tau^2."""
+    """The regression at one value of tau^2, or at many, which then run along the first axis."""
 
-    weights: np.ndarray
+    weights: np.ndarray  # Of the studies alone.
     coefficients: np.ndarray
     covariance: np.ndarray
-    q: float  # The weighted sum of squared residuals.
-    trace: float  # Of the matrix that gives the weighted residuals.
-    score: float  # Twice the slope of the restricted log-likelihood.
-    log_likelihood: float
+    q: Any  # The weighted sum of squared residuals.
+    trace: Any  # Of the matrix that gives the weighted residuals.
+    score: Any  # Twice the slope of the restricted log-likelihood.
+    log_likelihood: Any  # Up to a constant, with the coefficients integrated out.
+
+    def combination(self, rows: np.ndarray) -> tuple[Any, Any]:
+        """The mean and variance of a row times the coefficients, or of each of several rows."""
+        return self.coefficients @ rows.T, np.sum(rows @ self.covariance * rows, axis=-1)
 
 
 @dataclass(frozen=True)
 class Problem:
+    """y ~ N(x @ coefficients, variance + tau^2)."""
+
     y: np.ndarray
     variance: np.ndarray
     x: np.ndarray
+    priors: "Problem | None" = None  # Normal priors, as observations that tau does not widen.
+
+    @classmethod
+    def of(cls, y: np.ndarray, se: np.ndarray, covariates: np.ndarray | None = None) -> Self:
+        """The problem whose first coefficient is the mean at the average covariates."""
+        centred = [] if covariates is None else [covariates - covariates.mean(axis=0)]
+        return cls(y, se**2, np.column_stack([np.ones(len(y)), *centred]))
 
     @property
     def df(self) -> int:
         return len(self.y) - self.x.shape[1]
 
-    def at(self, tau2: float) -> Weighted:
-        w = 1 / (self.variance + tau2)
-        wx = w[:, None] * self.x
-        information = self.x.T @ wx
+    def at(self, tau2: float | np.ndarray) -> Weighted:
+        w = 1 / (self.variance + np.asarray(tau2)[..., None])
+        wx = w[..., None] * self.x
+        information, moments = self.x.T @ wx, self.y @ wx
+        if priors := self.priors:
+            firm = priors.x / priors.variance[:, None]
+            information, moments = information + priors.x.T @ firm, moments + priors.y @ firm
         covariance = np.linalg.inv(information)
-        coefficients = covariance @ (self.y @ wx)
-        residuals = self.y - self.x @ coefficients
-        q, trace = w @ residuals**2, w.sum() - np.sum(covariance * (wx.T @ wx))
-        likelihood = (np.log(w).sum() - np.linalg.slogdet(information)[1] - q) / 2
-        score = w**2 @ residuals**2 - trace
+        coefficients = np.einsum("...jk,...k->...j", covariance, moments)
+        squares = w * (self.y - coefficients @ self.x.T) ** 2
+        q = squares.sum(axis=-1)
+        if priors:
+            q = q + (priors.y - coefficients @ priors.x.T) ** 2 @ (1 / priors.variance)
+        trace = w.sum(axis=-1) - np.sum(covariance * (wx.mT @ wx), axis=(-2, -1))
+        likelihood = (np.log(w).sum(axis=-1) - np.linalg.slogdet(information)[1] - q) / 2
+        score = np.sum(w * squares, axis=-1) - trace
         return Weighted(w, coefficients, covariance, q, trace, score, likelihood)
 
     def tau2(self, method: str) -> float:
@@ -55,8 +75,18 @@ class Problem:
             return 0.0
         if method == "DL":
             common = self.at(0)
-            return max((common.q - self.df) / common.trace, 0.0)
+            # Rounding leaves no trace where one study has all of the weight.
+            return max(common.q - self.df, 0.0) / common.trace if common.trace > 0 else 0.0
         return self._where_q_is(self.df) if method == "PM" else self._reml()
+
+    def fit(self, method: str) -> Weighted:
+        """The regression at that method's estimate of tau^2."""
+        return self.at(self.tau2(method))
+
+    @property
+    def typical_variance(self) -> float:
+        """The sampling variance with which I2 compares tau^2 (Higgins and Thompson 2002)."""
+        return self.df / self.at(0).trace
 
     def q_profile(self, level: float) -> np.ndarray:
         """The confidence interval of tau^2."""
@@ -74,7 +104,7 @@ class Problem:
         """The best of all local maxima, since the likelihood can have several."""
         top = 4 * (np.ptp(self.y) ** 2 + self.variance.max())
         grid = np.r_[0, np.geomspace(self.variance.min() / 100, top, 12)]
-        scores = np.array([self.at(tau2).score for tau2 in grid])
+        scores = self.at(grid).score
         peaks = [
             self._root(lambda tau2: self.at(tau2).score, grid[i], grid[i + 1])
             for i in np.flatnonzero((scores[:-1] > 0) & (scores[1:] <= 0))
