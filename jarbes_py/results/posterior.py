@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from jarbes_py.spec import Draws, Run, Spec
-from jarbes_py.summary import account, prediction, subgroups, tables
+from jarbes_py.summary import account, cohort, prediction, tables
 from jarbes_py.summary.convergence import Convergence, diagnose
 from jarbes_py.support.files import PathLike, replacing, writable
 
@@ -155,7 +155,7 @@ class Posterior:
         self,
         subgroup: Any = None,
         *,
-        bias_correction: Any = subgroups.BIAS_CORRECTION,
+        bias_correction: Any = cohort.BIAS_CORRECTION,
         level: float = 0.95,
         back_transform: bool = False,
     ) -> pd.DataFrame:
@@ -171,7 +171,7 @@ class Posterior:
         """
         spec, draws = self.spec, self.draws
         return self._flagged(
-            subgroups.effect(spec, draws, subgroup, bias_correction, level, back_transform)
+            cohort.effect(spec, draws, subgroup, bias_correction, level, back_transform)
         )
 
     def samplers(self) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from jarbes_py.plots import studies, style
 from jarbes_py.probability.links import LINKS
 from jarbes_py.spec import Draws, Role, Spec
-from jarbes_py.summary import subgroups
+from jarbes_py.summary import cohort
 from jarbes_py.summary.tables import estimate
 
 
@@ -27,7 +27,7 @@ def _control_risks(spec: Spec) -> pd.Series:
 def table(spec: Spec, draws: Draws) -> pd.DataFrame:
     link, seen = LINKS[spec.facts["link"]], _control_risks(spec)
     grid = np.linspace(link.forward(seen.min()) - 0.1, link.forward(seen.max()) + 0.1, 50)
-    limits = [estimate(subgroups.effect_at(spec, draws, baseline)) for baseline in grid]
+    limits = [estimate(cohort.effect_at(spec, draws, baseline)) for baseline in grid]
     index = pd.Index(link.probability(grid), name="control_risk")
     return pd.DataFrame(limits, index, ["median", "lower", "upper"])
 

@@ -13,7 +13,7 @@ from matplotlib.ticker import PercentFormatter
 from jarbes_py.plots import densities, style
 from jarbes_py.probability.links import LINKS
 from jarbes_py.spec import Draws, Role, Spec
-from jarbes_py.summary import subgroups
+from jarbes_py.summary import cohort
 
 
 def applies(spec: Spec) -> bool:
@@ -22,26 +22,26 @@ def applies(spec: Spec) -> bool:
 
 
 def table(
-    spec: Spec, draws: Draws, subgroup: Any = None, bias_correction: Any = subgroups.BIAS_CORRECTION
+    spec: Spec, draws: Draws, subgroup: Any = None, bias_correction: Any = cohort.BIAS_CORRECTION
 ) -> pd.DataFrame:
-    return subgroups.effect(spec, draws, subgroup, bias_correction)
+    return cohort.effect(spec, draws, subgroup, bias_correction)
 
 
 def draw(
     spec: Spec,
     draws: Draws,
     subgroup: Any = None,
-    bias_correction: Any = subgroups.BIAS_CORRECTION,
+    bias_correction: Any = cohort.BIAS_CORRECTION,
     ax: Axes | None = None,
 ) -> Figure:
-    groups = subgroups.baselines(spec, draws, subgroup, bias_correction)
+    groups = cohort.baselines(spec, draws, subgroup, bias_correction)
     if subgroup is None:  # The reference, and the two subgroups that differ most from it.
         first = next(iter(groups.values()))
         ranked = sorted(groups, key=lambda name: -abs(np.median(groups[name] - first)))
         groups = {name: groups[name] for name in dict.fromkeys([ranked[-1], *ranked[:2]])}
     ax, link, covered = style.panel(ax, 7, 5), LINKS[spec.facts["link"]], []
     for index, (name, baseline) in enumerate(groups.items()):
-        effects, colour = subgroups.effect_at(spec, draws, baseline), style.COLOURS[index % 6]
+        effects, colour = cohort.effect_at(spec, draws, baseline), style.COLOURS[index % 6]
         x, y, height, levels = densities.joint(baseline, effects, (0.9, 0.5))
         ax.contour(
             link.probability(x), np.exp(y), height, levels, colors=colour, linewidths=[0.8, 1.8]
