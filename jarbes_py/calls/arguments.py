@@ -23,7 +23,7 @@ class Argument:
 
 
 @dataclass(frozen=True)
-class Reading:
+class InputOptions:
     """How to read the studies."""
 
     measure: Annotated[
@@ -59,5 +59,5 @@ def arguments_of(model: str) -> dict[str, Argument]:
     if form_of(model) == "counts":
         text = "If False, the first four columns are yc, nc, yt and nt, whatever their headers."
         from_r.append(Argument("two_by_two", bool, None, text, FROM_R))
-    everything = [*declared(Reading, INPUT), *own, *declared(Settings, SAMPLING), *from_r]
+    everything = [*declared(InputOptions, INPUT), *own, *declared(Settings, SAMPLING), *from_r]
     return {argument.name: argument for argument in everything}

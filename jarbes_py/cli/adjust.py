@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from jarbes_py.calls.arguments import INPUT, Reading, declared
+from jarbes_py.calls.arguments import INPUT, InputOptions, declared
 from jarbes_py.cli import output
 from jarbes_py.cli.building import File, single
 from jarbes_py.elicitation import adjust_for_bias
@@ -34,4 +34,4 @@ def adjust(
 
 
 def command(arguments: Sequence[str]) -> typer.Typer:
-    return single(adjust, declared(Reading, INPUT))
+    return single(adjust, declared(InputOptions, INPUT))

@@ -6,7 +6,7 @@ from typing import Any
 import typer
 
 from jarbes_py import frequentist
-from jarbes_py.calls.arguments import INPUT, MODEL, Reading, declared
+from jarbes_py.calls.arguments import INPUT, MODEL, InputOptions, declared
 from jarbes_py.cli import output
 from jarbes_py.cli.building import File, single
 
@@ -22,4 +22,6 @@ def classical(
 
 
 def command(arguments: Sequence[str]) -> typer.Typer:
-    return single(classical, [*declared(frequentist.classical, MODEL), *declared(Reading, INPUT)])
+    return single(
+        classical, [*declared(frequentist.classical, MODEL), *declared(InputOptions, INPUT)]
+    )

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from jarbes_py import plots
-from jarbes_py.calls.arguments import INPUT, Reading, declared
+from jarbes_py.calls.arguments import INPUT, InputOptions, declared
 from jarbes_py.cli import output
 from jarbes_py.cli.building import single
 from jarbes_py.errors import InputError
@@ -35,4 +35,4 @@ def plot(
 
 
 def command(arguments: Sequence[str]) -> typer.Typer:
-    return single(plot, declared(Reading, INPUT))
+    return single(plot, declared(InputOptions, INPUT))

@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from jarbes_py.calls.arguments import INPUT, MODEL, Reading, declared
+from jarbes_py.calls.arguments import INPUT, MODEL, InputOptions, declared
 from jarbes_py.cli.building import File, single
 from jarbes_py.workflows.evidence import prior_from_studies
 
@@ -16,4 +16,4 @@ def prior(file: File, **options: Any) -> None:
 
 
 def command(arguments: Sequence[str]) -> typer.Typer:
-    return single(prior, [*declared(prior_from_studies, MODEL), *declared(Reading, INPUT)])
+    return single(prior, [*declared(prior_from_studies, MODEL), *declared(InputOptions, INPUT)])

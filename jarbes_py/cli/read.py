@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from jarbes_py.calls.arguments import INPUT, Reading, declared
+from jarbes_py.calls.arguments import INPUT, InputOptions, declared
 from jarbes_py.cli.building import File, single
 from jarbes_py.studies import get_measure, load_studies, to_csv
 from jarbes_py.summary.account import about_studies
@@ -21,4 +21,4 @@ def read(file: File, **options: Any) -> None:
 
 
 def command(arguments: Sequence[str]) -> typer.Typer:
-    return single(read, declared(Reading, INPUT))
+    return single(read, declared(InputOptions, INPUT))

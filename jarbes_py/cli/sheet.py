@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from jarbes_py.calls.arguments import INPUT, Reading, declared
+from jarbes_py.calls.arguments import INPUT, InputOptions, declared
 from jarbes_py.cli.building import File, single
 from jarbes_py.elicitation import elicitation_sheet
 from jarbes_py.studies import to_csv
@@ -24,4 +24,4 @@ def sheet(
 
 
 def command(arguments: Sequence[str]) -> typer.Typer:
-    return single(sheet, declared(Reading, INPUT))
+    return single(sheet, declared(InputOptions, INPUT))

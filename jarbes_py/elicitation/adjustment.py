@@ -12,6 +12,7 @@ from jarbes_py.elicitation.sheets import SCOPES, read_judgements
 from jarbes_py.errors import InputError
 from jarbes_py.frequentist import classical
 from jarbes_py.studies import Measure, Source, Studies, get_measure, load_studies
+from jarbes_py.studies.groupings import RISK_OF_BIAS, SUBGROUP
 from jarbes_py.summary import account
 from jarbes_py.support.wording import count, with_interval
 
@@ -69,7 +70,8 @@ def _adjusted(studies: Studies, rows: pd.DataFrame, scope: str) -> Studies:
     return replace(
         studies,
         table=table.assign(TE=y, seTE=np.sqrt(variance)),
-        columns={"TE": "TE", "seTE": "seTE"},
+        columns={"TE": "TE", "seTE": "seTE"}
+        | {k: v for k, v in studies.columns.items() if k in ("study", SUBGROUP, RISK_OF_BIAS)},
         notes=(*studies.notes, f"Effects are adjusted for judged {scope} biases."),
     )
 

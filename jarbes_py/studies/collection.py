@@ -12,6 +12,11 @@ from jarbes_py.studies.effects import has_zero_cell
 from jarbes_py.studies.problems import warn_left_out
 from jarbes_py.support.wording import listed
 
+# The data behind computed effects, as the table names them.
+SUMMARY_COLUMNS = (
+    *(f"{q}_{arm}" for arm in ("treat", "control") for q in ("events", "n", "time", "mean", "var")),
+    *("events", "n", "r", "p", "sign"),
+)
 _ZERO_CELLS = "As in metafor, 0.5 was added to every cell of the studies with a zero cell: "
 
 
@@ -49,6 +54,7 @@ class Studies:
             "left_out": dict(self.left_out),
             # To tell later whether the rest still describes the rows. As text, it copies for free.
             "fingerprint": _sizes(self.table["TE"]).astype("<f4").tobytes().hex(),
+            "rows": _row_hashes(self.table, self.columns).tobytes().hex(),
         }
         return frame
 
@@ -68,11 +74,17 @@ class Studies:
         if table.empty:
             raise InputError(f"No study has a value for {listed(map(repr, names))}.")
         warn_left_out(left_out)
-        return replace(self, table=table, left_out=self.left_out | left_out).with_zero_cells_noted()
+        fewer = replace(self, table=table, left_out=self.left_out | left_out)
+        was_noted = self.without_zero_cell_note().notes != self.notes
+        return fewer.with_zero_cells_noted() if was_noted else fewer
+
+    def without_zero_cell_note(self) -> "Studies":
+        """The same studies for a model of the counts themselves, which adds nothing to them."""
+        return replace(self, notes=tuple(n for n in self.notes if not n.startswith(_ZERO_CELLS)))
 
     def with_zero_cells_noted(self) -> "Studies":
         """The same studies, with the note on zero cells brought up to date."""
-        notes = [note for note in self.notes if not note.startswith(_ZERO_CELLS)]
+        notes = list(self.without_zero_cell_note().notes)
         groups = [
             (self.table[events].to_numpy(), self.table[n].to_numpy())
             for events, n in ((f"events{s}", f"n{s}") for s in ("", "_treat", "_control"))
@@ -98,10 +110,19 @@ def _sizes(effects: pd.Series) -> np.ndarray:
         return np.abs(effects.to_numpy(dtype=np.float32, na_value=np.nan))
 
 
+def _row_hashes(table: pd.DataFrame, roles: Iterable[str]) -> np.ndarray:
+    """A number for each row's effect and the data behind it, if it was computed from any."""
+    names = [role for role in roles if role in SUMMARY_COLUMNS]
+    values = table.reindex(columns=["TE", "seTE", *names] if names else []).select_dtypes("number")
+    if not values.shape[1]:
+        return np.empty(0, dtype="<u4")
+    return pd.util.hash_pandas_object(values.astype(float), index=False).to_numpy().astype("<u4")
+
+
 def recall(table: pd.DataFrame) -> dict[str, Any] | None:
     """What `Studies.frame` left in the table's attrs, as far as it is still true of the rows."""
     past = table.attrs
-    if "fingerprint" not in past or "TE" not in table or table["TE"].dtype.kind != "f":
+    if "rows" not in past or "TE" not in table or table["TE"].dtype.kind != "f":
         return None
     before = np.frombuffer(bytes.fromhex(past["fingerprint"]), dtype="<f4")
     now = _sizes(table["TE"].dropna())
@@ -119,5 +140,8 @@ def recall(table: pd.DataFrame) -> dict[str, Any] | None:
         "measure": past["measure"],
         "columns": dict(past["columns"]),
         "notes": notes,
+        "untouched": np.isin(
+            _row_hashes(table, past["columns"]), np.frombuffer(bytes.fromhex(past["rows"]), "<u4")
+        ).all(),
         "left_out": left_out,
     }

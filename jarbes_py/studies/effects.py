@@ -28,6 +28,14 @@ def from_counts(
     return p_1 - p_2, p_1 * (1 - p_1) / (a + b) + p_2 * (1 - p_2) / (c + d)
 
 
+def from_rates(
+    events_1: np.ndarray, time_1: np.ndarray, events_2: np.ndarray, time_2: np.ndarray
+) -> Effect:
+    add = 0.5 * ((events_1 == 0) | (events_2 == 0))
+    a, c = events_1 + add, events_2 + add
+    return np.log(a / time_1 / (c / time_2)), 1 / a + 1 / c
+
+
 def from_proportion(events: np.ndarray, n: np.ndarray) -> Effect:
     add = 0.5 * has_zero_cell((events, n))
     a, b = events + add, n - events + add

@@ -130,6 +130,14 @@ def _counts(reading: Reading) -> Estimates:
     return effect, np.sqrt(variance)
 
 
+def _rates(reading: Reading) -> Estimates:
+    for arm in ARMS:
+        _positive(reading, f"time_{arm}", "person-time")
+    reading.kept |= reading.values
+    effect, variance = effects.from_rates(*reading.kept.values())
+    return effect, np.sqrt(variance)
+
+
 def _proportion(reading: Reading) -> Estimates:
     effect, variance = effects.from_proportion(*_group(reading, ""))
     return effect, np.sqrt(variance)
@@ -179,6 +187,7 @@ FORMS = (
     Form("reported", ("TE", "lower", "upper"), _with_interval),
     Form("counts", _each_arm("events", "n"), _counts, ("OR", "RR", "RD")),
     Form("counts", _each_arm("events", "nonevents"), _counts, ("OR", "RR", "RD")),
+    Form("rates", _each_arm("events", "time"), _rates, ("IRR",)),
     Form("arms", _each_arm("n", "mean", "sd"), _arms, ("MD", "SMD")),
     Form("arms", _each_arm("n", "mean", "var"), _arms, ("MD", "SMD")),
     Form("correlation", ("r", "n"), _correlation, ("COR",)),

@@ -48,15 +48,18 @@ _ARM_WORDS = {
     "events": "events event cases deaths",
     "nonevents": "nonevents noevents noncases",
     "n": "n total size",
+    "time": "time persontime personyears py pyears",
     "mean": "mean m",
     "sd": "sd stddev standarddeviation",
     "var": "var variance",
 }
 # y, r and x go with letters only: R1 and X1 are more often risk-of-bias items or covariates.
 _CELLS = {
-    "events_treat": ["ai", "tpos", *_joined("y r x", "t e treat trt")],
+    "events_treat": ["ai", "x1i", "tpos", *_joined("y r x", "t e treat trt")],
+    "time_treat": ["t1i"],
+    "time_control": ["t2i"],
     "nonevents_treat": ["bi", "tneg"],
-    "events_control": ["ci", "cpos", *_joined("y r x", "c control ctrl")],
+    "events_control": ["ci", "x2i", "cpos", *_joined("y r x", "c control ctrl")],
     "nonevents_control": ["di", "cneg"],
 }
 # In order of preference.

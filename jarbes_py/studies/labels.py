@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -15,41 +16,96 @@ _POOLED = re.compile(
     r"( (model|effect|estimate|result))?( ?\(.*\))?[:.]?",
     re.IGNORECASE,
 )
+_YEAR = re.compile(r"(?<!\d)(1[89]|20)\d\d(?!\d)")
+_YEARS = ("year", "publicationyear", "yearofpublication", "pubyear", "studyyear", "yr")
+_IDS = ("studyid", "trialid", "studyno", "studynumber", "trialno", "trialnumber")
+# Columns that are about people or are free text, and so must not reach a plot as labels.
+_PRIVATE = re.compile(
+    "contact|mail|phone|address|correspond|note|comment|remark|memo|reviewer|extract|assessor"
+    "|coder|checked|patient|url|link"
+)
 
 
-def label_column(table: pd.DataFrame) -> str | None:
-    """The column whose header says that it holds the labels."""
-    keys = {key(name): name for name in reversed(table.columns)}
-    return next((keys[word] for word in SPELLINGS["study"] if word in keys), None)
+@dataclass(frozen=True)
+class Labels:
+    rows: pd.Index
+    source: tuple[str, ...] = ()  # the columns that they came from
+    studies: list[str] | None = None  # each row's study, if some have several rows
 
 
-def find_labels(
-    table: pd.DataFrame, column: str | None, used: Collection[str]
-) -> tuple[pd.Index, str | None]:
-    """The labels, and the column that they came from. The `used` columns hold numbers."""
-    if column is not None:
-        cells = table[column]
-        is_tidy = isinstance(cells.dtype, pd.StringDtype)
-        return _unique(cells.to_numpy(na_value="").tolist() if is_tidy else texts(cells)), column
+def find_labels(table: pd.DataFrame, chosen: str | None, used: Collection[str]) -> Labels:
+    """A label for each row, from the `chosen` column or the best. `used` columns hold numbers."""
+    keys = {key(name): name for name in reversed(table.columns) if name not in used}
+    named = [chosen] if chosen else [keys[word] for word in SPELLINGS["study"] if word in keys]
+    numbered = [name for name in named if _are_numbers(table[name])]
+    column = next((name for name in named + numbered if name not in numbered), None)
+    ids = next((name for name in numbered if not key(name).startswith("author")), None)
+    ids = next((keys[word] for word in _IDS if word in keys), ids)
+    replaces_numbers = bool(column and named[0] in numbered)
+    column = column or next(iter(named), None)
+    names, column = (_texts(table[column]), column) if column else _unnamed(table, used)
+    source = (column,) if column else ()
+
+    year = next((keys[word] for word in _YEARS if word in keys), None)
+    repeats = len(set(names)) < len(names)
+    if year and column not in numbered and (repeats or replaces_numbers):
+        dated = list(map(_dated, names, texts(table[year])))
+        if dated != names and (replaces_numbers or len(set(dated)) > len(set(names))):
+            names, source = dated, (*source, year)
+    rows = _unique(names)
+    if ids in (None, column) and not repeats:
+        return Labels(rows, source)
+    return Labels(rows, source, _studies(rows, names, _texts(table[ids]) if ids else names))
+
+
+def _texts(column: pd.Series) -> list[str]:
+    is_tidy = isinstance(column.dtype, pd.StringDtype)
+    return column.to_numpy(na_value="").tolist() if is_tidy else texts(column)
+
+
+def _are_numbers(column: pd.Series) -> bool:
+    sample = [cell for cell in texts(column.iloc[:200]) if cell]
+    return sum(cell.isdigit() for cell in sample) >= len(sample) * 0.8
+
+
+def _dated(name: str, year: str) -> str:
+    return f"{name} {year}" if name and _YEAR.match(year) and not _YEAR.search(name) else name
+
+
+def _studies(rows: pd.Index, names: list[str], ids: list[str]) -> list[str] | None:
+    """Rows with one ID are one study, which is called after its first row. Blanks never are."""
+    first: dict[tuple[bool, str], str] = {}
+    studies = [
+        first.setdefault((bool(own), (own or name).casefold()), row) if own or name else row
+        for row, name, own in zip(rows, names, ids, strict=True)
+    ]
+    return studies if len(set(studies)) < len(studies) else None
+
+
+def _unnamed(table: pd.DataFrame, used: Collection[str]) -> tuple[list[str], str | None]:
+    """Names from the index, or from a column that no header announces, or else row numbers."""
     if table.index.nlevels > 1:
-        return _unique([" ".join(map(str, parts)) for parts in table.index]), None
+        return [" ".join(map(str, parts)) for parts in table.index], None
     if table.index.dtype.kind in "OU" or key(table.index.name) in SPELLINGS["study"]:
-        labels = texts(table.index)
+        names = texts(table.index)
         # R gives row numbers as text once rows have been dropped.
-        if table.index.name or not all(re.fullmatch(r"[1-9]\d*", label) for label in labels):
-            return _unique(labels), None
-    for name in table.columns:
-        if name not in used and table[name].dtype.kind in "OU":
-            labels = texts(table[name])
-            filled = [label for label in labels if label]
-            if len(set(filled)) == len(filled) > len(labels) / 2 and _is_wordy(filled):
-                return _unique(labels), name
-    return _unique([str(row + 1) for row in range(len(table))]), None
+        if table.index.name or not all(re.fullmatch(r"[1-9]\d*", name) for name in names):
+            return names, None
+    for column in table.columns:
+        if column in used or table[column].dtype.kind not in "OU" or _PRIVATE.search(key(column)):
+            continue
+        names = texts(table[column])
+        filled = [name for name in names if name]
+        if len(set(filled)) == len(filled) > len(names) / 2 and _are_names(filled):
+            return names, column
+    return [str(row + 1) for row in range(len(table))], None
 
 
-def _is_wordy(cells: list[str]) -> bool:
-    """False for a column of measurements that is text only because of a slip or two."""
+def _are_names(cells: list[str]) -> bool:
+    """False for addresses, prose, and measurements that are text only because of a slip or two."""
     sample = cells[:200]
+    if any("@" in cell or "://" in cell or len(cell) > 80 for cell in sample):
+        return False
     measured = sum(is_number(cell) and not cell.isdigit() or is_missing(cell) for cell in sample)
     return measured <= len(sample) / 2
 

@@ -12,8 +12,9 @@ from jarbes_py.studies import revman
 from jarbes_py.studies.catalogue import bundled_path, catalogued_measure, entries, locate
 from jarbes_py.studies.cells import MISSING_TEXT
 from jarbes_py.studies.collection import Studies, recall, why_missing
+from jarbes_py.studies.groupings import RISK_OF_BIAS, SAME_STUDY, SUBGROUP
 from jarbes_py.studies.headers import TEXT, key
-from jarbes_py.studies.labels import find_labels, label_column, pooled_rows
+from jarbes_py.studies.labels import find_labels, pooled_rows
 from jarbes_py.studies.limits import MAX_STUDIES
 from jarbes_py.studies.matching import Match, match, resolve, standard_roles
 from jarbes_py.studies.measures import get_measure
@@ -24,7 +25,7 @@ from jarbes_py.support.wording import listed
 
 type Source = TableSource | Studies
 
-_SUMMARIES = ("counts", "arms", "correlation", "proportion")
+_SUMMARIES = ("counts", "rates", "arms", "correlation", "proportion")
 # For each `form=`, the kinds of table that will do, in order of preference.
 _KINDS = {
     "effects": ("reported", *_SUMMARIES, "printed"),
@@ -87,7 +88,9 @@ def _from_revman(
     if found.form.kind == "reported":
         _check_measure(measure, analysis.measure)
     studies = _convert(analysis.table, found, given["study"], measure or analysis.measure, True)
-    return replace(studies, notes=(*analysis.notes, *studies.notes))
+    return replace(
+        studies, columns=studies.columns | analysis.groups, notes=(*analysis.notes, *studies.notes)
+    )
 
 
 def _from_table(
@@ -113,9 +116,13 @@ def _from_table(
     if past is None:
         return studies
     lost = {k: why for k, why in past["left_out"].items() if k not in studies.table.index}
+    columns = past["columns"] if is_same_effect or is_same_data else studies.columns
+    if is_same_effect and not past["untouched"]:  # counts or means no longer give these effects
+        columns = studies.columns
+    groups = {k: header for k, header in past["columns"].items() if k in (SUBGROUP, RISK_OF_BIAS)}
     return replace(
         studies,
-        columns=past["columns"] if is_same_effect or is_same_data else studies.columns,
+        columns=columns | {k: header for k, header in groups.items() if k in studies.table},
         notes=tuple(dict.fromkeys(past["notes"] + studies.notes)),
         left_out=lost | studies.left_out,
     )
@@ -138,8 +145,11 @@ def _convert(
     table: pd.DataFrame, found: Match, label: str | None, measure: str | None, trusted: bool
 ) -> Studies:
     used = list(found.columns.values())
-    label = label or label_column(table.drop(columns=used))
-    labels, labelled_by = find_labels(table, label, used)
+    named = find_labels(table, label, used)
+    labels, labelled_by = named.rows, " and ".join(named.source)
+    label = named.source[0] if len(named.source) == 1 else None
+    if named.studies and SAME_STUDY not in table:
+        table = table.assign(**{SAME_STUDY: named.studies})
     table = table.set_axis(labels)
     pooled = pooled_rows(labels)
     left_out = dict.fromkeys(labels[pooled], "a total or pooled result, to judge by its label")
@@ -176,6 +186,11 @@ def _convert(
     columns = {"study": labelled_by} if labelled_by else {}
     for role, header in found.columns.items():
         columns[found.revealed or role if role == "ratio" else role] = header
+    for arm in ("treat", "control"):
+        if others := columns.pop(f"nonevents_{arm}", None):
+            columns[f"n_{arm}"] = f"{columns[f'events_{arm}']} + {others}"
+        if spread := columns.pop(f"sd_{arm}", None):
+            columns[f"var_{arm}"] = f"{spread} squared"
     studies = studies[~incomplete] if incomplete.any() else studies
     studies = studies.astype({name: np.int64 for name in studies if _is_whole(studies[name])})
     return Studies(studies, measure, columns, tuple(reading.notes), left_out)

@@ -56,6 +56,7 @@ _MEASURES = {
         Measure("OR", "odds ratio", "log odds ratio", "log"),
         Measure("RR", "risk ratio", "log risk ratio", "log"),
         Measure("HR", "hazard ratio", "log hazard ratio", "log"),
+        Measure("IRR", "rate ratio", "log rate ratio", "log"),
         Measure("RATIO", "ratio", "log ratio", "log"),
         Measure("RD", "risk difference", "risk difference"),
         Measure("MD", "mean difference", "mean difference"),

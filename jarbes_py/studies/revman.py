@@ -8,6 +8,7 @@ import pandas as pd
 from jarbes_py.errors import InputError
 from jarbes_py.studies import effects
 from jarbes_py.studies.cells import numbers, texts
+from jarbes_py.studies.groupings import RISK_OF_BIAS, SUBGROUP, overall_rating
 from jarbes_py.studies.headers import RATIOS, key
 from jarbes_py.studies.measures import get_measure
 from jarbes_py.support.wording import listed
@@ -67,6 +68,7 @@ class Analysis:
     columns: dict[str, str]
     measure: str | None
     notes: list[str] = field(default_factory=list)
+    groups: dict[str, str] = field(default_factory=dict)
 
 
 class _Export:
@@ -137,7 +139,14 @@ def select_analysis(table: pd.DataFrame, outcome: str | None) -> Analysis:
         named = dict(zip(parts[heads], titles[heads], strict=True))
         subgroups = np.array([named.get(part, "") for part in parts], dtype=object)
     if any(subgroups[rows]):
-        analysis.table["subgroup"] = [name or None for name in subgroups[rows]]
+        analysis.table[SUBGROUP] = [name or "No subgroup" for name in subgroups[rows]]
+        analysis.groups[SUBGROUP] = "Subgroup"
+    judged = [name for name in analysis.table if key(name).endswith("judgement")]
+    judged = [name for name in judged if key(name).startswith("overall")] or judged
+    if analysis.table[judged].notna().any(axis=None):
+        cells = zip(*(texts(analysis.table[name]) for name in judged), strict=True)
+        analysis.table[RISK_OF_BIAS] = list(map(overall_rating, cells))
+        analysis.groups[RISK_OF_BIAS] = judged[0]
     if np.nan_to_num(year := export.number("year")[rows]).any():
         analysis.table["year"] = np.where(year == 0, np.nan, year)
     analysis.notes.insert(

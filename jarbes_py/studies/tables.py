@@ -14,6 +14,7 @@ from jarbes_py.studies.delimited import read_delimited
 from jarbes_py.studies.limits import MAX_BYTES, check_size, too_many_studies
 from jarbes_py.studies.statistical import read_r, read_stata
 from jarbes_py.studies.workbooks import read_workbook
+from jarbes_py.support.files import protect
 from jarbes_py.support.wording import listed
 
 type TableSource = str | os.PathLike[str] | pd.DataFrame
@@ -78,6 +79,7 @@ def _read_file(
 ) -> tuple[pd.DataFrame, str]:
     suffix = path.suffix.lower()
     data = _read_bytes(path)
+    protect(path)
     if suffix in _UNSUPPORTED:
         raise InputError(f"{suffix} files are not read. Save the table as .xlsx or .csv.")
     try:
