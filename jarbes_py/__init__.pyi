@@ -46,3 +46,5 @@ from .studies.simulation import simulate as simulate
 from .workflows.comparison import compare as compare
 from .workflows.evidence import prior_from_studies as prior_from_studies
 from .workflows.many import fit_many as fit_many
+
+__version__: str

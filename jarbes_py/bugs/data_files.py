@@ -1,12 +1,15 @@
 """Data and starting values, in each engine's own format."""
 
 import json
-import textwrap
+import math
+from itertools import batched
 from typing import Any
 
 import numpy as np
 
 from jarbes_py.bugs.rendering import portable
+
+_NUMBERS_A_LINE = 8
 
 
 def _array(value: Any) -> np.ndarray:
@@ -15,7 +18,7 @@ def _array(value: Any) -> np.ndarray:
 
 
 def _number(value: float) -> str:
-    return "NA" if np.isnan(value) else portable(repr(float(value)).removesuffix(".0"))
+    return "NA" if math.isnan(value) else portable(repr(float(value)).removesuffix(".0"))
 
 
 def _r_value(value: Any, order: Any, data_label: str = "") -> str:
@@ -24,7 +27,8 @@ def _r_value(value: Any, order: Any, data_label: str = "") -> str:
     array = _array(value)
     if array.ndim == 0:
         return _number(float(array))
-    text = "c(" + "\n  ".join(textwrap.wrap(", ".join(map(_number, array.ravel(order))), 90)) + ")"
+    lines = batched(map(_number, array.ravel(order).tolist()), _NUMBERS_A_LINE)
+    text = "c(" + ",\n  ".join(map(", ".join, lines)) + ")"
     if array.ndim == 1:
         return text
     return f"structure({data_label}{text}, .Dim = c({', '.join(map(str, array.shape))}))"

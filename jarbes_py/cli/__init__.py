@@ -5,10 +5,11 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
+from jarbes_py import __version__
 from jarbes_py.errors import InputError, SamplerError
 
 # Each is built by `command(arguments)` in the module of its name.
@@ -39,6 +40,28 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+
+
+def _show_version(wanted: bool) -> None:
+    if not wanted:
+        return
+    from jarbes_py.sampling import backends
+
+    print(f"jarbes_py {__version__}")
+    backend = backends.chosen("auto")
+    software = ", ".join(map(" ".join, backends.versions(backend).items()))
+    print(f"Backend: {backend} ({software})")
+    raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, help="Show the version and backend."),
+    ] = False,
+) -> None:
+    pass
 
 
 def _dispatch(context: typer.Context) -> None:

@@ -42,7 +42,9 @@ class Settings:
     ] = None
     nr_thin: Annotated[int, "Keep one draw in this many."] = 1
     cores: Annotated[int | None, "Chains to run at once. By default, one for each core."] = None
-    backend: Annotated[str, "How to run JAGS."] = "auto"
+    backend: Annotated[
+        str, "'pyjags', or 'program' for an installed JAGS. 'auto' is pyjags where there is one."
+    ] = "auto"
     progress: Annotated[bool, "Show a progress bar in a terminal or notebook."] = True
 
     def __post_init__(self) -> None:

@@ -19,6 +19,16 @@ from jarbes_py.sampling.backends import library as jags
 
 pytestmark = pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+with_signals = pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+
+
+@pytest.fixture(params=["pyjags", "program"])
+def backend(request):
+    if request.param == "program":
+        request.getfixturevalue("jags_program")
+    else:
+        pytest.importorskip("pyjags")
+    return request.param
 
 
 def python(code, **options):
@@ -38,6 +48,7 @@ def test_fits_from_several_threads_equal_fits_in_turn():
 
 
 def test_a_users_glm_module_changes_nothing_and_stays_on():
+    pytest.importorskip("pyjags")
     process = python("""
         import jarbes_py as jb, pyjags
         from pyjags.console import SAMPLER_FACTORY, Console
@@ -51,10 +62,10 @@ def test_a_users_glm_module_changes_nothing_and_stays_on():
     assert process.communicate()[0].split() == ["True", "True"]
 
 
-def test_a_sampler_failure_is_one_clear_error():
+def test_a_sampler_failure_is_one_clear_error(backend):
     far = STUDIES.assign(TE=np.arange(10) * 100.0, seTE=0.1)
     with pytest.raises(jb.SamplerError, match='style="textbook"') as caught:
-        jb.bcmixmeta(far, prior_tau=jb.Fixed(0), K=2, seed=1, nr_iterations=100)
+        jb.bcmixmeta(far, prior_tau=jb.Fixed(0), K=2, seed=1, nr_iterations=100, backend=backend)
     assert "node" not in str(caught.value).lower()
 
 
@@ -70,13 +81,14 @@ def interrupted(code):
         process.kill()
 
 
-def test_ctrl_c_stops_the_chains():
-    code = """
+@with_signals
+def test_ctrl_c_stops_the_chains(backend):
+    code = f"""
         import jarbes_py as jb, threading
         jb.metarandom("bcg")
         print("sampling", flush=True)
         try:
-            jb.bcmixmeta("bcg", nr_iterations=10**8, nr_thin=10**5)
+            jb.bcmixmeta("bcg", nr_iterations=10**8, nr_thin=10**5, backend={backend!r})
         except KeyboardInterrupt:
             print(threading.active_count())
     """
@@ -85,11 +97,11 @@ def test_ctrl_c_stops_the_chains():
 
 @on_linux
 @pytest.mark.slow
-def test_500_fits_leak_no_memory_or_files():
+def test_500_fits_leak_no_memory_or_files(backend):
     def use(count):
         for seed in range(count):
             model = [jb.metarandom, jb.bcmeta, jb.bcmixmeta][seed % 3]
-            model(STUDIES, seed=seed, nr_iterations=200, nr_adapt=20)
+            model(STUDIES, seed=seed, nr_iterations=200, nr_adapt=20, backend=backend)
         gc.collect()
         pages = int(Path("/proc/self/statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE"), len(list(Path("/proc/self/fd").iterdir()))
@@ -106,13 +118,15 @@ def test_fast_scripts_run_in_parallel(case, monkeypatch):
     assert model_of(case).fit(nr_iterations=40, nr_adapt=10).run.style == "fast"
 
 
-def test_ctrl_c_stops_parallel_fits_cleanly():
-    code = """
+@with_signals
+def test_ctrl_c_stops_parallel_fits_cleanly(backend):
+    code = f"""
         import jarbes_py as jb
         jb.metarandom("bcg")
+        endless = dict(nr_iterations=10**8, nr_thin=10**5)
         print("sampling", flush=True)
         try:
-            jb.fit_many("bcmeta", ["bcg", "no2"], nr_iterations=10**8, nr_thin=10**5, cores=2)
+            jb.fit_many("bcmeta", ["bcg", "no2"], cores=2, backend={backend!r}, **endless)
         except KeyboardInterrupt:
             print("stopped")
     """

@@ -1,14 +1,18 @@
 """The ways to run JAGS, behind one small protocol."""
 
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from typing import Any, Protocol
 
 import numpy as np
 
-from jarbes_py.sampling.backends import library
-from jarbes_py.sampling.backends.library import JagsFailure, interrupt_all
+from jarbes_py.errors import InputError
+from jarbes_py.sampling.backends import library, program
+from jarbes_py.sampling.backends.stepping import JagsFailure, interrupt_all
 
-__all__ = ["Chains", "JagsFailure", "interrupt_all", "start_chains", "versions"]
+__all__ = ["Chains", "JagsFailure", "chosen", "interrupt_all", "start_chains", "versions"]
+
+_BACKENDS = {"pyjags": library, "program": program}
 
 
 class Chains(Protocol):
@@ -27,6 +31,17 @@ class Chains(Protocol):
         """The method that JAGS chose for each node."""
 
 
+def chosen(backend: str) -> str:
+    """The backend that a user's choice means on this computer."""
+    if backend not in ("auto", *_BACKENDS):
+        raise InputError(f"backend must be 'auto', 'pyjags' or 'program', not {backend!r}.")
+    if backend == "program" or find_spec("pyjags") is None:
+        if backend == "pyjags":
+            raise InputError("pyjags is not installed. Leave backend out, to run the JAGS program.")
+        return "program"
+    return "pyjags"
+
+
 def start_chains(
     backend: str,
     script: str,
@@ -36,11 +51,9 @@ def start_chains(
     advance: Callable[[int], None] = lambda iterations: None,
 ) -> Chains:
     """One chain for each start. `advance` is told of the iterations as they are done."""
-    return library.Chains(script, data, starts, cores, advance)
+    return _BACKENDS[chosen(backend)].Chains(script, data, starts, cores, advance)
 
 
 def versions(backend: str) -> dict[str, str]:
     """Of the software that this backend runs."""
-    from importlib.metadata import version
-
-    return {"pyjags": version("pyjags"), "JAGS": library.version()}
+    return _BACKENDS[chosen(backend)].versions()

@@ -1,44 +1,27 @@
-"""Run chains of a BUGS script in JAGS. Nothing else touches pyjags."""
+"""Run chains inside this process, through pyjags. Nothing else touches pyjags."""
 
 import re
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
 
 import numpy as np
 
 from jarbes_py.bugs.nodes import without_comments
 from jarbes_py.errors import SamplerError
+from jarbes_py.sampling.backends.stepping import JagsFailure, Stepper
 
-_STEP_SECONDS = 0.1  # Between looks at Ctrl-C and updates of the progress bar.
 _COMPILING = threading.Lock()
-_RUNNING: "WeakSet[Chains]" = WeakSet()
 
 # JAGS's generators for the beta, gamma, t, binomial and Poisson keep their state in globals, so
 # two threads that use them get wrong draws. Scripts that may use one take turns.
 _ONE_AT_A_TIME = threading.Lock()
 _SAFE_SAMPLERS = re.compile(r"Slicer|Finite|ConjugateM?Normal|MNormalMetropolis")
 _SAFE_TO_DRAW = {"dnorm", "dmnorm", "dlnorm", "dunif", "dlogis", "dexp", "dbern", "dcat"}
-
-
-class JagsFailure(SamplerError):
-    """JAGS refused or gave up. `detail` holds its own words, for those who edit scripts."""
-
-    def __init__(self, detail: str) -> None:
-        super().__init__(detail)
-        self.detail = detail.strip()
-
-    def __str__(self) -> str:
-        return (
-            "JAGS could not sample this model. This usually means that a prior rules out what "
-            'the data show. Check the priors and the unit, or try style="textbook".'
-        )
 
 
 @contextmanager
@@ -78,10 +61,10 @@ def _standard_samplers() -> Iterator[None]:
                 Console.setFactoryActive(name, samplers, True)
 
 
-def version() -> str:
+def versions() -> dict[str, str]:
     import pyjags
 
-    return ".".join(map(str, pyjags.version()))
+    return {"pyjags": version("pyjags"), "JAGS": ".".join(map(str, pyjags.version()))}
 
 
 def _is_thread_safe(script: str, samplers: dict[str, str], unknowns: dict[str, Any]) -> bool:
@@ -93,13 +76,6 @@ def _is_thread_safe(script: str, samplers: dict[str, str], unknowns: dict[str, A
         if is_drawn and family not in _SAFE_TO_DRAW:
             return False
     return all(map(_SAFE_SAMPLERS.search, set(samplers.values())))
-
-
-def interrupt_all() -> None:
-    """Stop the chains of every thread, which Ctrl-C itself does not reach."""
-    for chains in list(_RUNNING):
-        chains.stop.set()
-    time.sleep(3 * _STEP_SECONDS)  # A thread that is still inside JAGS at exit would abort Python.
 
 
 class Chains:
@@ -115,9 +91,6 @@ class Chains:
     ) -> None:
         import pyjags
 
-        self._advance = advance
-        self.stop = threading.Event()
-        _RUNNING.add(self)
         with _standard_samplers(), _translated_errors():
             models = [
                 pyjags.Model(script, data, start, chains=1, adapt=0, progress_bar=False)
@@ -125,8 +98,7 @@ class Chains:
             ]
         self._consoles = [model.console for model in models]
         safe = _is_thread_safe(script, self.samplers(), models[0].parameters[0])
-        self._cores = cores if safe else 1
-        self._turn = nullcontext() if safe else _ONE_AT_A_TIME
+        self._stepper = Stepper(cores, advance) if safe else Stepper(1, advance, _ONE_AT_A_TIME)
 
     def samplers(self) -> dict[str, str]:
         """The method that JAGS chose for each node."""
@@ -138,26 +110,9 @@ class Chains:
             console.adaptOff()
 
     def update(self, iterations: int) -> None:
-        def run(console: Any) -> None:
-            done, step = 0, 1
-            while done < iterations:
-                if self.stop.is_set():
-                    raise SamplerError("Sampling was interrupted.")
-                with self._turn:
-                    began = time.perf_counter()
-                    console.update(step)
-                self._advance(step)
-                done += step
-                affordable = int(step * _STEP_SECONDS / (time.perf_counter() - began + 1e-9))
-                step = min(max(affordable, 1), 10 * step, iterations - done)
-
-        with _translated_errors(), ThreadPoolExecutor(self._cores) as pool:
-            try:
-                # One core needs no thread of ours, which an interrupted program would wait for.
-                list((pool.map if self._cores > 1 else map)(run, self._consoles))
-            except BaseException:
-                self.stop.set()
-                raise
+        stepper = self._stepper
+        with _translated_errors():
+            stepper.each(lambda console: stepper.run(console.update, iterations), self._consoles)
 
     def sample(self, names: Sequence[str], draws: int, thin: int) -> dict[str, np.ndarray]:
         """Arrays shaped (chain, draw, ...). A scalar has a last axis of length 1."""
