@@ -33,6 +33,7 @@ from .probability.priors import HalfT as HalfT
 from .probability.priors import Logistic as Logistic
 from .probability.priors import LogNormal as LogNormal
 from .probability.priors import Normal as Normal
+from .probability.priors import StudentT as StudentT
 from .probability.priors import Uniform as Uniform
 from .results import Fit as Fit
 from .results import Model as Model

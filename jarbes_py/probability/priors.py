@@ -6,7 +6,7 @@ import ast
 import math
 from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,11 +14,21 @@ from numpy.typing import ArrayLike
 from jarbes_py.errors import InputError
 
 
+class Law(NamedTuple):
+    """A distribution as BUGS names it, without the leading d."""
+
+    name: str
+    locations: tuple[float, ...] = ()  # Its first arguments, which move with the variable.
+    shape: tuple[float, ...] = ()
+
+
 @dataclass(frozen=True)
 class Prior:
     """A distribution for one parameter, on the scale of the data."""
 
     _positive: ClassVar[tuple[str, ...]] = ()
+    # What has the `law`: the parameter itself, or a variable that it is computed from.
+    carrier: ClassVar[str] = "plain"
 
     def __post_init__(self) -> None:
         for name, value in self.arguments.items():
@@ -44,7 +54,12 @@ class Prior:
 
     def divided_by(self, unit: float) -> Prior:
         """A location's prior, for the parameter divided by `unit`."""
-        return type(self)(**{name: value / unit for name, value in self.arguments.items()})
+        scaled = {name: x if name == "df" else x / unit for name, x in self.arguments.items()}
+        return type(self)(**scaled)
+
+    @property
+    def law(self) -> Law:
+        raise NotImplementedError
 
     def __repr__(self) -> str:
         exact = (f"{name}={repr(x).removesuffix('.0')}" for name, x in self.arguments.items())
@@ -66,7 +81,10 @@ class Prior:
 
     def density(self, x: ArrayLike) -> Any:
         """The probability density at `x`."""
-        return self._evaluate("pdf", x)
+        return np.exp(self.log_density(x))
+
+    def log_density(self, x: ArrayLike) -> Any:
+        return self._evaluate("logpdf", x)
 
     def quantile(self, p: ArrayLike) -> Any:
         """The value below which the prior has probability `p`."""
@@ -84,6 +102,10 @@ class Normal(Prior):
     def _scipy(self) -> tuple[str, tuple[float, ...]]:
         return "norm", (self.mean, self.sd)
 
+    @property
+    def law(self) -> Law:
+        return Law("norm", (self.mean,), (self.sd**-2,))
+
 
 @dataclass(frozen=True, repr=False)
 class Uniform(Prior):
@@ -100,6 +122,10 @@ class Uniform(Prior):
     def _scipy(self) -> tuple[str, tuple[float, ...]]:
         return "uniform", (self.lower, self.upper - self.lower)
 
+    @property
+    def law(self) -> Law:
+        return Law("unif", (self.lower, self.upper))
+
 
 @dataclass(frozen=True, repr=False)
 class Logistic(Prior):
@@ -112,6 +138,27 @@ class Logistic(Prior):
     def _scipy(self) -> tuple[str, tuple[float, ...]]:
         return "logistic", (self.mean, self.scale)
 
+    @property
+    def law(self) -> Law:
+        return Law("logis", (self.mean,), (1 / self.scale,))
+
+
+@dataclass(frozen=True, repr=False)
+class StudentT(Prior):
+    """Student's t: like a normal prior, but it gives way to data that lie far from it."""
+
+    mean: float
+    scale: float
+    df: float
+    _positive = ("scale", "df")
+
+    def _scipy(self) -> tuple[str, tuple[float, ...]]:
+        return "t", (self.df, self.mean, self.scale)
+
+    @property
+    def law(self) -> Law:
+        return Law("t", (self.mean,), (self.scale**-2, self.df))
+
 
 @dataclass(frozen=True, repr=False)
 class HalfT(Prior):
@@ -120,12 +167,17 @@ class HalfT(Prior):
     scale: float
     df: float
     _positive = ("scale", "df")
+    carrier = "folded"
 
     def _scipy(self) -> tuple[str, tuple[float, ...]]:
         return "t", (self.df, 0, self.scale)
 
-    def density(self, x: ArrayLike) -> Any:
-        return 2 * super().density(x) * (np.asarray(x) >= 0)
+    @property
+    def law(self) -> Law:
+        return Law("t", (0,), (self.scale**-2, self.df))
+
+    def log_density(self, x: ArrayLike) -> Any:
+        return np.where(np.asarray(x) >= 0, math.log(2) + super().log_density(x), -np.inf)
 
     def quantile(self, p: ArrayLike) -> Any:
         return super().quantile((1 + np.asarray(p)) / 2)
@@ -144,9 +196,14 @@ class HalfNormal(Prior):
 
     scale: float
     _positive = ("scale",)
+    carrier = "folded"
 
     def _scipy(self) -> tuple[str, tuple[float, ...]]:
         return "halfnorm", (0, self.scale)
+
+    @property
+    def law(self) -> Law:
+        return Law("norm", (0,), (self.scale**-2,))
 
 
 @dataclass(frozen=True, repr=False)
@@ -160,6 +217,10 @@ class LogNormal(Prior):
     def _scipy(self) -> tuple[str, tuple[float, ...]]:
         return "lognorm", (self.sd, 0, math.exp(self.mean))
 
+    @property
+    def law(self) -> Law:
+        return Law("lnorm", (), (self.mean, self.sd**-2))
+
 
 @dataclass(frozen=True, repr=False)
 class DuMouchel(Prior):
@@ -170,11 +231,16 @@ class DuMouchel(Prior):
 
     scale: float | None = None
     _positive = ("scale",)
+    carrier = "share"
 
     def _scipy(self) -> tuple[str, tuple[float, ...]]:
         if self.scale is None:
             raise InputError("DuMouchel() has no scale until a model gives it the studies.")
         return "lomax", (1, 0, self.scale)
+
+    @property
+    def law(self) -> Law:
+        return Law("unif", (0, 1))
 
 
 @dataclass(frozen=True, repr=False)
@@ -188,6 +254,10 @@ class Gamma(Prior):
     def _scipy(self) -> tuple[str, tuple[float, ...]]:
         return "gamma", (self.shape, 0, 1 / self.rate)
 
+    @property
+    def law(self) -> Law:
+        return Law("gamma", (), (self.shape, self.rate))
+
 
 @dataclass(frozen=True, repr=False)
 class GammaPrecision(Prior):
@@ -196,9 +266,14 @@ class GammaPrecision(Prior):
     shape: float
     rate: float
     _positive = ("shape", "rate")
+    carrier = "precision"
 
     def _scipy(self) -> tuple[str, tuple[float, ...]]:
         return "gengamma", (self.shape, -2, 0, math.sqrt(self.rate))
+
+    @property
+    def law(self) -> Law:
+        return Law("gamma", (), (self.shape, self.rate))
 
 
 @dataclass(frozen=True, repr=False)
@@ -206,9 +281,10 @@ class Fixed(Prior):
     """A known value. `prior_tau=Fixed(0)` gives the common-effect model."""
 
     value: float
+    carrier = "constant"
 
-    def density(self, x: ArrayLike) -> Any:
-        return np.where(np.asarray(x) == self.value, np.inf, 0.0)
+    def log_density(self, x: ArrayLike) -> Any:
+        return np.where(np.asarray(x) == self.value, np.inf, -np.inf)
 
     def quantile(self, p: ArrayLike) -> Any:
         return np.full(np.shape(p), self.value)
@@ -224,6 +300,10 @@ class Beta(Prior):
 
     def _scipy(self) -> tuple[str, tuple[float, ...]]:
         return "beta", (self.a, self.b)
+
+    @property
+    def law(self) -> Law:
+        return Law("beta", (), (self.a, self.b))
 
     @classmethod
     def from_quantiles(cls, median: float, q90: float) -> Beta:
@@ -250,7 +330,7 @@ class Beta(Prior):
         return cls(a, btdtrib(a, 0.5, median))
 
 
-LOCATIONS = (Normal, Uniform, Logistic)
+LOCATIONS = (Normal, Uniform, Logistic, StudentT)
 SCALES = (HalfCauchy, HalfT, HalfNormal, Uniform, LogNormal, DuMouchel, GammaPrecision, Fixed)
 _MAKERS: dict[str, Any] = {f.__name__.lower(): f for f in (*LOCATIONS, *SCALES, Gamma, Beta)}
 _MAKERS["beta.from_quantiles"] = Beta.from_quantiles
