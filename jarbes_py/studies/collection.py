@@ -17,6 +17,7 @@ SUMMARY_COLUMNS = (
     *(f"{q}_{arm}" for arm in ("treat", "control") for q in ("events", "n", "time", "mean", "var")),
     *("events", "n", "r", "p", "sign"),
 )
+PETO = "As in RevMan, the odds ratio of each study is Peto's."
 _ZERO_CELLS = "As in metafor, 0.5 was added to every cell of the studies with a zero cell: "
 
 
@@ -80,19 +81,27 @@ class Studies:
 
     def without_zero_cell_note(self) -> "Studies":
         """The same studies for a model of the counts themselves, which adds nothing to them."""
-        return replace(self, notes=tuple(n for n in self.notes if not n.startswith(_ZERO_CELLS)))
+        notes = (note for note in self.notes if not note.startswith((_ZERO_CELLS, PETO)))
+        return replace(self, notes=tuple(notes))
 
     def with_zero_cells_noted(self) -> "Studies":
         """The same studies, with the note on zero cells brought up to date."""
-        notes = list(self.without_zero_cell_note().notes)
+        notes, zero = self.without_zero_cell_note().notes, self.zero_cells
+        if PETO in self.notes:
+            return self
+        if zero:
+            notes += (f"{_ZERO_CELLS}{listed(zero, most=10)}.",)
+        return replace(self, notes=notes)
+
+    @property
+    def zero_cells(self) -> list[str]:
+        """The rows whose effect was computed from counts of which one is 0."""
         groups = [
-            (self.table[events].to_numpy(), self.table[n].to_numpy())
+            (self.table[events].to_numpy(), np.asarray(self.table.get(n, np.inf)))
             for events, n in ((f"events{s}", f"n{s}") for s in ("", "_treat", "_control"))
-            if events in self.columns and events in self.table and n in self.table
+            if events in self.columns and events in self.table
         ]
-        if groups and (zero := has_zero_cell(*groups)).any():
-            notes.append(f"{_ZERO_CELLS}{listed(self.table.index[zero], most=10)}.")
-        return replace(self, notes=tuple(notes))
+        return list(self.table.index[has_zero_cell(*groups)]) if groups else []
 
 
 def why_missing(labels: pd.Index, missing: Mapping[str, np.ndarray]) -> dict[str, str]:

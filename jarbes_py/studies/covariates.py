@@ -48,9 +48,15 @@ def design(table: pd.DataFrame, formula: Formula) -> Design:
     Categorical or the formula says ``relevel(design, "RCT")``.
     """
     parsed = parse(formula, table)
-    names, matrix = _encode(parsed, table[parsed.columns], len(table))
+    names, matrix, _ = _encode(parsed, table[parsed.columns], len(table))
     _check_rank(names, matrix)
     return Design(parsed.text, names, matrix)
+
+
+def reference_categories(table: pd.DataFrame, formula: Formula) -> dict[str, str]:
+    """For each categorical covariate, the category that the others are compared with."""
+    parsed = parse(formula, table)
+    return _encode(parsed, table[parsed.columns], len(table))[2]
 
 
 def design_rows(table: pd.DataFrame, formula: Formula, new_rows: NewRows) -> np.ndarray:
@@ -87,10 +93,12 @@ def _numbers(column: pd.Series, name: str, problems: Problems, offset: int = 0) 
     return values
 
 
-def _encode(parsed: Parsed, table: pd.DataFrame, fitted: int) -> tuple[tuple[str, ...], np.ndarray]:
-    """Levels and centres come from the first `fitted` rows; any others are new."""
+def _encode(
+    parsed: Parsed, table: pd.DataFrame, fitted: int
+) -> tuple[tuple[str, ...], np.ndarray, dict[str, str]]:
+    """Names, matrix and reference categories. Rows after the first `fitted` are new."""
     if not parsed.terms:
-        return (), np.empty((len(table), 0))
+        return (), np.empty((len(table), 0)), {}
     from formulaic import model_matrix
 
     problems = Problems(table.index)
@@ -147,7 +155,8 @@ def _encode(parsed: Parsed, table: pd.DataFrame, fitted: int) -> tuple[tuple[str
         return names[int(part[2])] + level
 
     headers = (re.sub(r"(x(\d+))(?:\[(?:T\.)?(\d+)\])?", readable, n) for n in matrix.columns[1:])
-    return tuple(headers), np.array(matrix, dtype=float)[:, 1:]
+    references = {names[int(x[1:])]: found[0] for x, found in levels.items()}
+    return tuple(headers), np.array(matrix, dtype=float)[:, 1:], references
 
 
 def _literal(name: str) -> str:

@@ -12,12 +12,18 @@ from jarbes_py.errors import InputError
 type PathLike = str | os.PathLike[str]
 
 # Every file that this process has read, since a table may reach a fit by way of a DataFrame.
-_inputs: set[Path] = set()
+_inputs: dict[Path, str] = {}
 
 
-def protect(path: PathLike) -> None:
+def protect(path: PathLike, kind: str = "table") -> None:
     """Note that a file is an input, which no output may then replace."""
-    _inputs.add(Path(path).expanduser().resolve())
+    _inputs[Path(path).expanduser().resolve()] = kind
+
+
+def release(path: PathLike, kind: str) -> None:
+    """Let an input be replaced by another of its kind, as a saved fit is by the next."""
+    if _inputs.get(path := Path(path).expanduser().resolve()) == kind:
+        del _inputs[path]
 
 
 def writable(path: PathLike, *inputs: PathLike) -> Path:
@@ -33,17 +39,12 @@ def writable(path: PathLike, *inputs: PathLike) -> Path:
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: its folder is read-only. Choose another.")
     if not path.exists():
-        release(path)
+        _inputs.pop(path.resolve(), None)
     elif not path.is_file():
         raise InputError(f"{path} is not an ordinary file. Choose another name for the output.")
-    elif any(os.path.exists(other) and path.samefile(other) for other in (*inputs, *_inputs)):
+    elif any(Path(other).exists() and path.samefile(other) for other in (*inputs, *_inputs)):
         raise InputError(f"{path} is the input file. Choose another name for the output.")
     return path
-
-
-def release(path: PathLike) -> None:
-    """Undo `protect`."""
-    _inputs.discard(Path(path).expanduser().resolve())
 
 
 @contextmanager

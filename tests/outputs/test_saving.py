@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import jarbes_py as jb
 from jarbes_py import plots
+from jarbes_py.storage.privacy import trimmed
 from jarbes_py.storage.records import from_json, to_json
 
 pytestmark = pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning")
@@ -76,7 +77,7 @@ def test_truncated_foreign_and_newer_files_get_a_clear_error(fit, tmp_path):
         path.write_bytes(content)
         with pytest.raises(jb.InputError, match="not a saved fit"):
             jb.load(path)
-    for attributes, message in (({}, "not a saved fit"), ({"jarbes_format": 2}, "Upgrade")):
+    for attributes, message in (({}, "not a saved fit"), ({"jarbes_format": 3}, "Upgrade")):
         xr.Dataset(attrs=attributes).to_netcdf(path, engine="h5netcdf")
         with pytest.raises(jb.InputError, match=message):
             jb.load(path)
@@ -85,8 +86,7 @@ def test_truncated_foreign_and_newer_files_get_a_clear_error(fit, tmp_path):
 def test_an_interrupted_save_leaves_the_earlier_file(fit, tmp_path, monkeypatch):
     before = fit.save(tmp_path / "fit.nc").read_bytes()
 
-    def interrupted(self, path, **options):
-        path.write_bytes(b"half")
+    def interrupted(self, **options):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(xr.DataTree, "to_netcdf", interrupted)
@@ -111,3 +111,55 @@ def test_arviz_takes_the_tree_as_it_is(fit):
 )
 def test_records_come_back_as_they_were(value):
     assert from_json(to_json({"prior": value})) == {"prior": value}
+
+
+def test_a_change_to_any_byte_is_noticed(fit, tmp_path):
+    whole = fit.save(tmp_path / "fit.nc").read_bytes()
+    for position in [*range(0, len(whole), len(whole) // 40), -40, -1]:
+        changed = bytearray(whole)
+        changed[position] ^= 1
+        (tmp_path / "changed.nc").write_bytes(changed)
+        with pytest.raises(jb.InputError, match="damaged"):
+            jb.load(tmp_path / "changed.nc")
+
+
+def test_a_full_disk_gives_one_error_and_no_stray_file(fit, tmp_path):
+    before = fit.save(tmp_path / "fit.nc").read_bytes()
+    code = (
+        "import resource, sys, jarbes_py as jb\nfit = jb.load(sys.argv[1])\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))\n"
+        "try: fit.save(sys.argv[1])\nexcept jb.InputError as error: sys.exit(str(error))"
+    )
+    run = subprocess.run([sys.executable, "-c", code, tmp_path / "fit.nc"], capture_output=True)
+    assert run.returncode == 1 and run.stderr.count(b"\n") == 1 and b"too large" in run.stderr
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_a_replaced_file_keeps_its_permissions(fit, tmp_path):
+    path = fit.save(tmp_path / "fit.nc")
+    path.chmod(0o640)
+    assert jb.load(path).save(path).stat().st_mode & 0o777 == 0o640
+
+
+def test_no_writer_replaces_an_input(fit, tmp_path):
+    table, link = tmp_path / "trials.csv", tmp_path / "link.html"
+    table.write_text("TE,seTE\n1,1\n")
+    link.symlink_to(table)
+    jb.read_studies(table)
+    loaded = jb.load(saved := fit.save(tmp_path / "fit.nc"))
+    for write, path in ((fit.save, table), (fit.report, link), (loaded.report, saved)):
+        with pytest.raises(jb.InputError, match="is the input file"):
+            write(path)
+    assert table.read_text() == "TE,seTE\n1,1\n" and jb.load(saved).script == fit.script
+
+
+def test_only_the_columns_in_use_are_saved(tmp_path):
+    table = jb.load_dataset("bcg").assign(contact="ann@hospital.example", n=987654321)
+    fit = jb.metarandom(table, formula="~ latitude", seed=1, nr_iterations=100)
+    content = fit.save(tmp_path / "fit.nc").read_bytes()
+    assert not any(secret in content for secret in (b"hospital", b"987654321", b"alternate"))
+    assert jb.load(tmp_path / "fit.nc").model.spec.design.names == ("latitude",)
+    assert "year" in trimmed(fit.spec, ["year"]).studies.table
+    assert "contact" in trimmed(fit.spec, True).studies.table
+    with pytest.raises(jb.InputError, match="keep_columns names 'age'"):
+        trimmed(fit.spec, "age")
