@@ -1,5 +1,6 @@
 """Classical meta-analysis, with metafor's definitions."""
 
-from jarbes_py.frequentist.result import Classical, classical
+from jarbes_py.frequentist.choosing import classical
+from jarbes_py.frequentist.result import Classical
 
 __all__ = ["Classical", "classical"]

@@ -8,13 +8,6 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import chdtri, ndtri
 
-METHODS = {
-    "REML": "restricted maximum likelihood",
-    "DL": "DerSimonian-Laird",
-    "PM": "Paule-Mandel",
-    "EE": "common effect",
-}
-
 
 @dataclass(frozen=True)
 class Weighted:
@@ -24,9 +17,9 @@ class Weighted:
     coefficients: np.ndarray
     covariance: np.ndarray
     q: Any  # The weighted sum of squared residuals.
-    trace: Any  # Of the matrix that gives the weighted residuals.
-    score: Any  # Twice the slope of the restricted log-likelihood.
-    log_likelihood: Any  # Up to a constant, with the coefficients integrated out.
+    trace: Any = None  # Of the matrix that gives the weighted residuals.
+    score: Any = None  # Twice the slope of the restricted log-likelihood.
+    log_likelihood: Any = None  # Up to a constant, with the coefficients integrated out.
 
     def combination(self, rows: np.ndarray) -> tuple[Any, Any]:
         """The mean and variance of a row times the coefficients, or of each of several rows."""
@@ -71,6 +64,7 @@ class Problem:
         return Weighted(w, coefficients, covariance, q, trace, score, likelihood)
 
     def tau2(self, method: str) -> float:
+        """By "REML", "DL" (DerSimonian-Laird), "PM" (Paule-Mandel), or "EE" for none."""
         if method == "EE" or self.df == 0:
             return 0.0
         if method == "DL":

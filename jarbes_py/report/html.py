@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from jarbes_py.spec import Draws, Role, Run, Spec
-from jarbes_py.summary import account, tables
+from jarbes_py.summary import account, findings, tables
 from jarbes_py.summary.convergence import diagnose
 from jarbes_py.support.resources import folder
 from jarbes_py.support.wording import number
@@ -63,7 +63,7 @@ def page(spec: Spec, draws: Draws, run: Run, others: dict[str, np.ndarray]) -> s
             spec=spec,
             run=run,
             convergence=convergence,
-            finding=account.finding(spec, draws),
+            finding=findings.finding(spec, draws),
             sections=account.fit_sections(spec, draws, run, convergence),
             estimates={name: spec.measure.natural(limits) for name, limits in estimates.items()},
             summary=tables.summary(spec, draws),

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from jarbes_py.spec import Draws, Run, Spec
-from jarbes_py.summary import account, cohort, prediction, tables
+from jarbes_py.summary import absolute, account, cohort, methods, prediction, subgroups, tables
 from jarbes_py.summary.convergence import Convergence, diagnose
 from jarbes_py.support.files import PathLike, replacing, writable
 
@@ -116,8 +116,40 @@ class Posterior:
 
         `theta` is the posterior median of the study's true effect. Bias models add `theta_bias`,
         the same with its bias; `p_biased`; and `anchor`, which marks the labels that were assumed.
+        A study that is not `estimable`, such as one with no events, has empty estimates.
         """
-        return self._flagged(tables.studies(self.spec, self.draws, level, interval, back_transform))
+        table = tables.studies(self.spec, self.draws, level, interval, back_transform)
+        return self._flagged(tables.with_every_row(self.spec, table))
+
+    def subgroups(
+        self, reference: str | None = None, *, level: float = 0.95, back_transform: bool = False
+    ) -> pd.DataFrame:
+        """The pooled effect in each subgroup or design, and its difference from a reference.
+
+        `p_above` is the probability that it exceeds the reference's. With `back_transform`, the
+        difference between two ratios is their ratio.
+
+        Parameters
+        ----------
+        reference : str, optional
+            The subgroup that the others are compared with. By default, the first.
+        """
+        table = subgroups.subgroups(self.spec, self.draws, reference, level, back_transform)
+        return self._flagged(table)
+
+    def absolute(self, control_risk: Any = None, *, level: float = 0.95) -> pd.DataFrame:
+        """Events per 1,000 people without and with treatment, and the number needed to treat.
+
+        Parameters
+        ----------
+        control_risk : float or list of float, optional
+            The risk without treatment, such as 0.1. By default, the control groups' median.
+        """
+        return self._flagged(absolute.absolute(self.spec, self.draws, control_risk, level))
+
+    def methods(self) -> str:
+        """A paragraph for the methods section of a paper, with its references."""
+        return str(methods.methods(self.spec, self.run, self.convergence))
 
     def probability(
         self,

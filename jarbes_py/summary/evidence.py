@@ -45,7 +45,7 @@ class BiasEvidence:
 
 def bias_evidence(spec: Spec, draws: Draws) -> BiasEvidence:
     biased = spec.pick(draws, Role.IS_BIASED).astype(bool)
-    free = ~spec.studies.table.index.isin(list(spec.anchors))
+    free = [spec.study_of(label) not in spec.anchors for label in spec.labels("study")]
     tau = spec.pick(draws, Role.HETEROGENEITY)
     threshold = 2 * float(tau.mean())
     counts = [joined(draws[p.name]) for p in spec.with_role(Role.BIASED_COUNT)]

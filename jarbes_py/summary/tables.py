@@ -7,18 +7,24 @@ import numpy as np
 import pandas as pd
 
 from jarbes_py.errors import InputError
-from jarbes_py.spec import Draws, Role, Spec
+from jarbes_py.spec import Draws, Parameter, Role, Spec
+from jarbes_py.studies import Measure
 from jarbes_py.summary.convergence import r_hat, scalars
 
 _COLUMNS = ["mean", "sd", "median", "lower", "upper", "mcse", "ess_bulk", "ess_tail", "r_hat"]
-_UNLISTED = (Role.NEW_COEFFICIENT, Role.BIASED_COUNT)
+_UNLISTED = (Role.NEW_COEFFICIENT, Role.BIASED_COUNT, Role.MECHANISM, Role.NEST_EFFECT)
 _STUDIES_A_BATCH = 64
+
+
+def checked_level(level: float) -> float:
+    if not (isinstance(level, float) and 0 < level < 1):
+        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    return level
 
 
 def estimate(values: np.ndarray, level: float = 0.95, interval: str = "central") -> np.ndarray:
     """The median and the limits of the interval, over the first axis."""
-    if not (isinstance(level, float) and 0 < level < 1):
-        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    checked_level(level)
     if interval == "central":
         return np.quantile(values, [0.5, (1 - level) / 2, (1 + level) / 2], axis=0)
     if interval != "hdi":
@@ -78,8 +84,18 @@ def studies(
     if spec.name_of(Role.IS_BIASED):
         table["p_biased"] = spec.pick(draws, Role.IS_BIASED).mean(axis=0)
         words: dict[bool | None, str] = {True: "biased", False: "unbiased", None: ""}
-        table["anchor"] = [words[spec.anchors.get(label)] for label in table.index]
+        table["anchor"] = [words[spec.anchors.get(spec.study_of(x))] for x in table.index]
     return table
+
+
+def with_every_row(spec: Spec, table: pd.DataFrame) -> pd.DataFrame:
+    """A table of studies with the rows that are not estimable, and with what groups the rows."""
+    table = table.reindex(spec.all_studies.table.index)
+    groups = {"same_study": spec.nesting, "subgroup": spec.subgroups, "rating": spec.ratings}
+    table = table.assign(**{name: pd.Series(each) for name, each in groups.items() if each})
+    if spec.not_estimable:
+        table["estimable"] = ~table.index.isin(spec.not_estimable)
+    return table.fillna({"anchor": ""})
 
 
 def probability(
@@ -126,6 +142,20 @@ def _checked_name(spec: Spec, name: str) -> str:
     if name not in names:
         raise InputError(f"This fit has no parameter {name!r}. It has {', '.join(names)}.")
     return name
+
+
+def reported(measure: Measure, parameter: Parameter) -> tuple[Any, str]:
+    """The map to the scale on which people read a parameter, and that scale if it needs saying."""
+    if not measure.is_transformed:
+        return np.asarray, ""
+    if parameter.is_effect:
+        return measure.natural, f"as {measure.name}"
+    is_shift = parameter.role in (Role.COEFFICIENT, Role.BIAS_MEAN)
+    if is_shift and measure.is_ratio:
+        return measure.natural, f"as a ratio of {measure.name}s"
+    if is_shift or parameter.role in (Role.HETEROGENEITY, Role.NESTED_HETEROGENEITY):
+        return np.asarray, f"on the {measure.scale_name} scale"
+    return np.asarray, ""
 
 
 def natural_scale(spec: Spec, back_transform: bool) -> Any:

@@ -1,0 +1,309 @@
+"""The methods paragraph of a Bayesian fit: all that someone would need to do it again."""
+
+from jarbes_py.probability.priors import Prior
+from jarbes_py.spec import EDITED, Role, Run, Spec
+from jarbes_py.studies import Studies, get_measure, groupings
+from jarbes_py.studies.collection import PETO
+from jarbes_py.studies.covariates import design
+from jarbes_py.summary import findings, kinds, sizes, subgroups
+from jarbes_py.summary.citations import WORKS, Methods, References
+from jarbes_py.summary.convergence import Convergence
+from jarbes_py.summary.heterogeneity import small_study_test
+from jarbes_py.support.wording import count, listed, listing, mid_sentence, plain
+
+# The options that the sentences below describe. Any other is listed as it was given.
+_DESCRIBED = {
+    *("formula", "subgroups", "design", "cluster", "sampling_correlation", "likelihood", "unit"),
+    *("bias", "ratings", "direction", "anchors", "bias_formula", "cuts", "K", "nu", "nu_estimate"),
+    *("link", "re", "split_w", "df", "df_estimate", "df_lower", "df_upper", "data_ipd"),
+    "unrelated",
+}
+_EXACT = {
+    "OR": "the noncentral hypergeometric likelihood, given each study's total of events",
+    "IRR": "a binomial likelihood, given each study's total of events and its person-times",
+    "PLO": "a binomial likelihood",
+    "RR": "binomial likelihoods in both arms, with each study's own risk integrated out",
+    "RD": "binomial likelihoods in both arms, with each study's own risk integrated out",
+}
+_FAMILIES = {
+    "Normal": "normal with mean {mean} and standard deviation {sd}",
+    "StudentT": "Student's t with centre {mean}, scale {scale} and {df} degrees of freedom",
+    "Uniform": "uniform from {lower} to {upper}",
+    "Logistic": "logistic with mean {mean} and scale {scale}",
+    "HalfT": "half-t with scale {scale} and {df} degrees of freedom",
+    "HalfCauchy": "half-Cauchy with scale {scale}",
+    "HalfNormal": "half-normal with scale {scale}",
+    "LogNormal": "log-normal, its logarithm having mean {mean} and standard deviation {sd}",
+    "DuMouchel": "DuMouchel's log-logistic with median {scale}",
+    "Gamma": "gamma with shape {shape} and rate {rate}",
+    "GammaPrecision": "such that its inverse square is gamma with shape {shape} and rate {rate}",
+    "Beta": "beta with shapes {a} and {b}",
+    "Fixed": "fixed at {value}",
+}
+# What the priors are for that belong to no reported parameter.
+_SUBJECTS = {
+    "gamma": "each coefficient",
+    "gamma_base": "each coefficient's mean in the base distribution",
+    "b": "each cluster's mean bias",
+    "sigma_bias": "the SD of the biases within a cluster",
+    "sigma": "the SD within a cluster",
+    "z": "twice Fisher's z of the correlation of baseline and effect",
+    "inverse_df": "the inverse of the degrees of freedom",
+    "nu": "the shape of the biased studies' quality",
+    "p_bias": "the share of biased studies",
+    "B": "the mean bias",
+    "tau_beta": "the SD of the biases",
+    "alpha": "the concentration of the Dirichlet process",
+}
+_ANCHOR_RULES = {
+    "quartile": "by a rule that takes the study a quarter of the way along the direction of bias",
+    "extremes": "by a rule that ranks the studies along the direction of bias and takes the ends",
+    "ratings": "from the risk-of-bias ratings",
+    "given": "by the authors",
+}
+
+
+def methods(spec: Spec, run: Run, convergence: Convergence | None = None) -> Methods:
+    works = References()
+    data = about_data(spec.all_studies, spec.nesting, spec.not_estimable)
+    if run.style == EDITED:
+        model = ["The model and its priors are those of a BUGS script that we edited."]
+        paragraphs = [data + model]
+    else:
+        paragraphs = [data + _model(spec, works), _bias(spec, works), _priors(spec)]
+    return Methods([*paragraphs, _computation(run, convergence, works)], works)
+
+
+def about_data(studies: Studies, nesting: dict[str, str], not_estimable: list[str]) -> list[str]:
+    measure = get_measure(studies.measure)
+    scale = f", analysed on the {measure.scale_name} scale" * measure.is_transformed
+    what = f"The measure was the {measure.name}{scale}." if measure.code else ""
+    found = [f"We pooled {sizes.evidence(studies, nesting)}.", what]
+    found += studies.without_zero_cell_note().notes
+    if studies.left_out:
+        reasons = (f"{label} ({why})" for label, why in studies.left_out.items())
+        found.append(f"We excluded {listing(reasons, most=100)}.")
+    if not_estimable:
+        found.append(
+            f"{listing(not_estimable, most=100)} could not inform the {measure.name}, since nobody "
+            "or everybody had the event."
+        )
+    if not nesting and groupings.nesting(studies):
+        found.append("Rows from the same study were treated as independent.")
+    return list(filter(None, found))
+
+
+def zero_cells(studies: Studies) -> list[str]:
+    """How effects were had from counts, where they are then taken to be normal."""
+    if PETO in studies.notes:
+        return ["Each study's odds ratio was Peto's."]
+    if not (zero := studies.zero_cells):
+        return []
+    return [f"We added 0.5 to every cell of studies with a zero cell ({len(zero):,})."]
+
+
+def _model(spec: Spec, works: References) -> list[str]:
+    title = mid_sentence(spec.title)
+    found = [f"We fitted a Bayesian model, {spec.model}: {title}{works.cite(*spec.citations)}."]
+    found += [*_likelihood(spec), *_effects(spec), *_mean(spec)]
+    found += spec.facts.get("approximations", [])
+    if others := [
+        f"{name} = {value}"
+        for name, value in spec.options.items()
+        if value is not None and name not in _DESCRIBED and not name.startswith("prior_")
+    ]:
+        found.append(f"Other settings were {listed(others)}.")
+    return found
+
+
+def _likelihood(spec: Spec) -> list[str]:
+    if spec.name_of(Role.MEAN_BASELINE):
+        return [
+            f"Events in each arm were binomial. On the {spec.facts['link']} scale, a trial's "
+            "effect depended linearly on its true control risk; the pooled effect is that at the "
+            "mean baseline."
+        ]
+    if spec.name_of(Role.ARM_MEAN):
+        return ["Each arm's mean and variance came from normal outcomes, with one SD a study."]
+    if spec.likelihood == "exact":
+        exact = _EXACT[str(spec.measure.code)]
+        return [f"The counts had {exact}; nothing was added to zero cells."]
+    normal = "Each reported effect had a normal likelihood, with its standard error taken as known."
+    return [normal, *zero_cells(spec.studies)]
+
+
+def _effects(spec: Spec) -> list[str]:
+    if weights := spec.with_role(Role.WEIGHT):
+        each = "a weight each for its baseline and effect" if len(weights) > 1 else "one weight"
+        return [f"True effects followed a t distribution, as a scale mixture with {each} a trial."]
+    if not spec.name_of(Role.POOLED):
+        return ["The studies were taken to be unrelated, so nothing was pooled."]
+    if findings.is_common(spec):
+        return ["All studies were taken to share one true effect."]
+    if spec.name_of(Role.CLUSTER) and not kinds.of(spec):
+        mixed = " mixture of normal distributions" * ("sigma" in spec.priors)
+        return [f"True effects followed a Dirichlet process{mixed}, {_truncation(spec)}."]
+    if spec.name_of(Role.HETEROGENEITY) == "tau_between":
+        return [
+            "True effects varied normally within designs, and the designs' means normally around "
+            f"the pooled effect. The designs (column {spec.options.get('design', 'design')}) were "
+            f"{listing(subgroups.names(spec), most=30)}."
+        ]
+    if spec.nesting:
+        column = f" (column {c})" if isinstance(c := spec.options.get("cluster"), str) else ""
+        return [
+            f"In a three-level model, true effects varied normally between studies{column} and "
+            "within them. The sampling errors of one study's effects had a correlation of "
+            f"{plain(spec.facts.get('sampling_correlation', 0))}."
+        ]
+    return ["True effects varied normally between studies."]
+
+
+def _truncation(spec: Spec) -> str:
+    return f"truncated at {spec.facts['K']} clusters"
+
+
+def _mean(spec: Spec) -> list[str]:
+    found = []
+    if spec.design and spec.name_of(Role.COEFFICIENT):
+        terms = spec.labels(spec.with_role(Role.COEFFICIENT)[0].dims[0])
+        found.append(regression(terms, findings.references(spec)))
+    if spec.design and spec.subgroups:
+        found.append(
+            f"Each subgroup by {spec.facts['subgroup_column']} had its own mean, and all shared "
+            f"one between-study SD. The subgroups were {listing(subgroups.names(spec), most=30)}; "
+            "the first was the reference."
+        )
+    if spec.name_of(Role.RISK_FACTOR):
+        factors = spec.labels(spec.with_role(Role.RISK_FACTOR)[0].dims[0])
+        cohort = spec.options["data_ipd"]
+        found.append(
+            f"An untreated cohort of {count(len(cohort), 'patient', 'patients')} related the "
+            f"baseline risk to {listed(factors)}, allowing for a bias in its own baseline."
+        )
+    return found
+
+
+def regression(terms: list[str], references: str) -> str:
+    compared = f" The reference categories were {references}." if references else ""
+    return (
+        f"In a meta-regression, the mean depended on {listed(terms)}; the pooled effect is that at "
+        f"the average of these covariates.{compared}"
+    )
+
+
+def _bias(spec: Spec, works: References) -> list[str]:
+    missed = kinds.not_allowed(spec)
+    if not kinds.of(spec):
+        found = [f"The model did not allow for {missed}."]
+    else:
+        but = f", but not for {missed}" if missed else ""
+        found = [f"The model allowed for {kinds.allowed(spec)}{but}.", *_mechanisms(spec)]
+        found += [*_direction(spec), *_anchors(spec)]
+    if test := small_study_test(spec):
+        found.append(
+            f"We compared small studies with large ones by {test.name}'s test"
+            f"{works.cite(test.name)}."
+        )
+    return found
+
+
+def _mechanisms(spec: Spec) -> list[str]:
+    found, allowed = [], kinds.of(spec)
+    if members := spec.facts.get("mechanisms"):
+        shares = (f"{kinds.NAMES[k].lower()} ({row['prior']:.0%})" for k, row in members.items())
+        found.append(
+            "We averaged over explanations, weighted by their posterior probabilities. They were, "
+            f"with their prior probabilities: {listed(shares)}."
+        )
+    if "selection" in allowed:
+        found.append(
+            "Under publication bias, the chance of publication fell in steps as z, counted in the "
+            f"direction of bias, passed below {listed(map(plain, spec.facts['cuts']))}; the "
+            "relative chances had ordered uniform priors."
+        )
+    if "small_study" in allowed:
+        found.append(
+            "Under small-study effects, the bias grew with the standard error (PET) or with its "
+            "square (PEESE), each equally likely beforehand."
+        )
+    if {"mixture", "parametric"} & set(allowed):
+        shape = "with a heavy-tailed bias"
+        if "K" in spec.facts:
+            shape = f"with biases from a Dirichlet process {_truncation(spec)}"
+        found.append(f"Outlying studies formed a latent biased class, {shape}.")
+    if spec.ratings:
+        tally = [spec.ratings[row] for row in spec.labels("study")]
+        column = f" (column {c})" if isinstance(c := spec.options.get("ratings"), str) else ""
+        levels = (f"{level} in {tally.count(level):,}" for level in ("low", "unclear", "high"))
+        found.append(f"The risk of bias{column} was rated {listed(levels)}.")
+    if formula := spec.options.get("bias_formula"):
+        named = findings.references(spec, "bias_formula")
+        found.append(
+            "The log odds of being biased depended on "
+            f"{listed(design(spec.studies.table, formula).names)}"
+            f"{named and f' (reference: {named})'}, each slope having a normal prior with mean 0 "
+            "and standard deviation 2.5 for one standard deviation of its covariate."
+        )
+    return found
+
+
+def _direction(spec: Spec) -> list[str]:
+    if spec.direction is None:
+        return ["Bias upwards and bias downwards were equally likely beforehand."]
+    way = {"positive": "upwards", "negative": "downwards", "both": "either way"}[spec.direction]
+    from_data = spec.options.get("direction", "auto") == "auto" and "prior_B" not in spec.options
+    return [f"Bias was taken to move effects {way}{', a choice made from the data' * from_data}."]
+
+
+def _anchors(spec: Spec) -> list[str]:
+    groups = {
+        word: [label for label, biased in spec.anchors.items() if biased == is_biased]
+        for word, is_biased in (("unbiased", False), ("biased", True))
+    }
+    assumed = [f"{listing(labels, 30)} to be {word}" for word, labels in groups.items() if labels]
+    rule = spec.anchor_rule or spec.options.get("anchors", "quartile")
+    chosen = _ANCHOR_RULES[rule if isinstance(rule, str) else "given"]
+    return [f"To identify the model we assumed {listed(assumed)}, chosen {chosen}."] * bool(assumed)
+
+
+def in_words(prior: Prior) -> str:
+    values = {name: plain(value) for name, value in prior.arguments.items()}
+    return _FAMILIES[prior.family].format(**values)
+
+
+def _priors(spec: Spec) -> list[str]:
+    subjects = {p.name: f"the {mid_sentence(p.description)}" for p in spec.parameters}
+    subjects |= {k: v for k, v in _SUBJECTS.items() if k not in subjects or k == "gamma"}
+    if spec.name_of(Role.INTERCEPT) and spec.options.get("prior_mu") is None:
+        subjects["mu"] = "the pooled effect"
+    each = [f"for {subjects.get(k, k)}, {in_words(prior)}" for k, prior in spec.priors.items()]
+    scale = f", with effects on the {spec.measure.scale_name} scale," * spec.measure.is_transformed
+    found = [f"The priors{scale} were: {'; '.join(each)}."]
+    if spec.unit != 1 and spec.options.get("unit") is None:
+        found.append(f"Default priors were scaled to the data, in units of {plain(spec.unit)}.")
+    return found
+
+
+def _computation(run: Run, convergence: Convergence | None, works: References) -> list[str]:
+    engine = " ".join(filter(None, [run.engine, run.versions.get(run.engine)]))
+    adapted = f", after {run.adapt:,} of adaptation" if run.adapt else ""
+    thinned = f", and one in {run.thin} of the rest kept" if run.thin > 1 else ""
+    seed = "" if run.seed is None else f", seed {run.seed}"
+    found = [
+        f"We used jarbes_py {run.versions['jarbes_py']} and {engine}"
+        f"{works.cite(*{run.engine} & set(WORKS))}, with {count(run.chains, 'chain', 'chains')} of "
+        f"{run.iterations:,} iterations{adapted} ({run.style} script{seed}). The first "
+        f"{run.burnin:,} were discarded{thinned}."
+    ]
+    if convergence and convergence.ess < float("inf"):
+        found.append(
+            f"The chains {'converged' if convergence.converged else 'did not converge'}: for the "
+            f"main parameters, the rank-normalised R-hat{works.cite('R-hat')} was at most "
+            f"{convergence.r_hat:.3f}, and the effective sample size at least "
+            f"{int(convergence.ess):,}."
+        )
+    return found + [
+        "We report posterior medians with equal-tailed 95% credible intervals, and each study's "
+        "own result with its 95% confidence interval."
+    ]
