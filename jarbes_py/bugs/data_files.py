@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from itertools import batched
 from typing import Any
 
@@ -43,6 +44,18 @@ def bugs_list(values: dict[str, Any]) -> str:
     """For OpenBUGS and MultiBUGS, which fill a matrix by row."""
     entries = (f"{name} = {_r_value(value, 'C', '.Data = ')}" for name, value in values.items())
     return "list(\n" + ",\n".join(entries) + "\n)\n"
+
+
+def read_bugs_list(text: str) -> dict[str, np.ma.MaskedArray]:
+    """The values that `bugs_list` wrote."""
+    values = {}
+    plain = re.sub(r"\s", "", text).replace("structure(.Data=", "").replace(",.Dim=", ";")
+    for name, body in re.findall(r"(\w+)=(.*?)(?=,\w+=|$)", plain):
+        numbers, _, sizes = body.replace("NA", "nan").partition(";")
+        found = np.array(re.findall(r"nan|-?\d[\d.]*(?:E[+-]\d+)?", numbers), float)
+        shape = [int(size) for size in re.findall(r"\d+", sizes)] or [-1]
+        values[name] = np.ma.masked_invalid(found.reshape(shape))
+    return values
 
 
 def stan_json(values: dict[str, Any]) -> str:

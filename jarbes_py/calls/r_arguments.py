@@ -26,8 +26,12 @@ class RArgument:
     type: Any = float
     convert: Callable[[Any], Any] = lambda value: value
     note: str = ""
+    only: Any = None  # With no targets, the one value that it takes, which changes nothing.
+    needs: frozenset[str] = frozenset()  # With no targets, the options that a model must have.
 
     def meaning(self, targets: tuple[str, ...]) -> str:
+        if not targets:
+            return f"Only {self.only!r}, which changes nothing. {self.note}."
         ours = " and ".join(targets)
         what = (
             f"The {self.part} of a {self.family.__name__} {ours}" if self.family else f"Sets {ours}"
@@ -76,15 +80,28 @@ R_ARGUMENTS = [
         convert=lambda both: "both" if both else None,
         note=" to 'both'",
     ),
+    RArgument("parallel", (), type=str, only="jags.parallel", note="Use cores= to limit the cores"),
+    RArgument("be_quiet", (), type=bool, only=False, note="Use progress= to hide the progress bar"),
+    RArgument("re", (), type=str, only="normal", needs=frozenset({"data_ipd"}), note="Use hmr for 'sm'"),
 ]
+# R's defaults that are ours too. R lets them stand where the model has no use for them.
+_SHARED_DEFAULTS = {"df": 4, "df_lower": 3, "df_upper": 20, "nu": 0.5, "b_0": 1, "b_1": 2}
 RENAMED = {"parallel": "cores", "be_quiet": "progress"}
 
 
 def accepted_by(options: Set[str]) -> Iterator[tuple[RArgument, tuple[str, ...]]]:
     """R's arguments that a model with these options takes, each with the options it sets."""
     for argument in R_ARGUMENTS:
-        if targets := tuple(target for target in argument.targets if target in options):
+        targets = tuple(target for target in argument.targets if target in options)
+        if targets or not argument.targets and argument.needs <= options and argument.name not in options:
             yield argument, targets
+
+
+def _without_shared_defaults(values: Mapping[str, Any]) -> dict[str, Any]:
+    def is_default(name: str, value: Any) -> bool:
+        return isinstance(value, int | float) and value == _SHARED_DEFAULTS.get(name)
+
+    return {name: value for name, value in values.items() if not is_default(name, value)}
 
 
 def translate(
@@ -97,13 +114,16 @@ def translate(
 
     `defaults` gives the priors of the model under some options, to fill in half-given pairs.
     """
+    given, options = map(_without_shared_defaults, (given, options))
     result = dict(options)
     parts: dict[tuple[str, type[Prior]], dict[str, Any]] = {}
     setters = {(target, ""): target for target in options}
-    for argument, targets in accepted_by(known):
+    for argument, targets in accepted_by(known - given.keys()):
         if argument.name not in given:
             continue
         value = given[argument.name]
+        if not targets and value != argument.only:
+            raise InputError(f"R's {argument.name}={value!r} has no counterpart. {argument.note}.")
         if argument.family and (isinstance(value, bool | str) or not hasattr(value, "real")):
             raise InputError(f"{argument.name} must be a number, not {value!r}.")
         if "formula" in targets and not isinstance(value, str | list | tuple):

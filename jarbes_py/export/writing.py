@@ -1,7 +1,7 @@
 """Write a folder with a model, its data, its starting values and a runner."""
 
-import hashlib
-import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,20 +10,15 @@ from jarbes_py.bugs.nodes import data_for, without_comments
 from jarbes_py.bugs.rendering import render
 from jarbes_py.errors import InputError
 from jarbes_py.export.engines import ENGINES
+from jarbes_py.export.folder import README, RECORD, fingerprint, made_by_export, result_files
 from jarbes_py.sampling import Settings
-from jarbes_py.spec import Definition, Run
+from jarbes_py.spec import Definition, Run, Spec
+from jarbes_py.storage.privacy import KeepColumns, trimmed
 from jarbes_py.storage.records import to_json
 from jarbes_py.support.files import PathLike, replacing
 
-RECORD = "jarbes.json"
-RESULTS = re.compile(r"(CODA(index|chain\d+)\.txt|chain\d+\.csv)")
 # A runner cannot wait for convergence, so by default it runs long.
 _DRAWS, _TEXTBOOK_THIN = 5000, 20
-
-
-def fingerprint(text: str) -> str:
-    """The same for texts that differ in white space alone, such as line endings."""
-    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()
 
 
 def write_folder(
@@ -33,37 +28,59 @@ def write_folder(
     folder: PathLike,
     to: str,
     overwrite: bool,
+    keep_columns: KeepColumns = False,
 ) -> Path:
     to = str(to).lower().replace("multibugs", "openbugs")
     if to not in ENGINES:
         raise InputError(f"Cannot export to {to!r}. Choose one of {', '.join(ENGINES)}.")
-    files = _files(definition, edited, settings, to)
+    files = _files(definition, edited, settings, to, trimmed(definition.spec, keep_columns))
     folder = Path(folder).expanduser()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give the name of a folder.")
-    present = sorted(folder.iterdir()) if folder.exists() else []
-    other = [
-        path.name
-        for path in present
-        if not (path.name in files and path.read_bytes() == files[path.name].encode())
-    ]
-    if other and not overwrite:
+    present = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    same = {name for name in present & set(files) if _holds(folder / name, files[name])}
+    earlier = present & made_by_export(folder)
+    needed = {*files, *result_files(to, settings.nr_chains)}
+    if in_the_way := sorted((present & needed) - earlier - same):
+        raise InputError(
+            f"{folder} holds {in_the_way[0]}, which no export made, and which this one or its run "
+            "would replace. Move that file, or choose a new folder."
+        )
+    if (other := sorted(present - same)) and not overwrite:
         raise InputError(
             f"{folder} already holds other content, such as {other[0]}. Choose a new folder, or "
             "give overwrite=True (--overwrite)."
         )
-    folder.mkdir(parents=True, exist_ok=True)
-    for path in present:
-        if RESULTS.fullmatch(path.name):  # They would be read as the new model's.
-            path.unlink()
-    for name, text in files.items():
-        with replacing(folder / name) as draft:
-            draft.write_bytes(text.encode())
+    with _created(folder), ExitStack() as drafts:  # No file takes its place until all are whole.
+        for name, text in files.items():
+            drafts.enter_context(replacing(folder / name)).write_bytes(text.encode())
+        for name in earlier - set(files):
+            (folder / name).unlink()
     return folder
 
 
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode()
+
+
+@contextmanager
+def _created(folder: Path) -> Iterator[None]:
+    """The folder exists meanwhile. After a failure, it does so only if it did before."""
+    new = [path for path in (folder, *folder.parents) if not path.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException as error:
+        for path in new:
+            with suppress(OSError):
+                path.rmdir()
+        if isinstance(error, OSError):
+            raise InputError(f"Cannot write {folder}: {error.strerror}.") from None
+        raise
+
+
 def _files(
-    definition: Definition, edited: str | None, settings: Settings, to: str
+    definition: Definition, edited: str | None, settings: Settings, to: str, recorded: Spec
 ) -> dict[str, str]:
     engine, seed = ENGINES[to], settings.chosen_seed()
     script, style, monitors = engine.program(definition, edited, settings.style)
@@ -87,8 +104,8 @@ def _files(
     for chain, start in enumerate(engine.starts(definition, script, seed, run.chains)):
         files[f"inits{chain + 1}.{engine.suffix}"] = engine.write(start)
     context: dict[str, Any] = {"run": run, "engine": engine, "monitors": monitors, "length": length}
-    for name in (engine.runner, "README.md"):
+    for name in (engine.runner, README):
         files[name] = render(definition, f"runners/{name}.j2", **context)
     check = fingerprint(files[f"data.{engine.suffix}"])
-    record = {"to": to, "spec": definition.spec, "run": run, "data": check, "monitors": monitors}
+    record = {"to": to, "spec": recorded, "run": run, "data": check, "monitors": monitors}
     return files | {RECORD: to_json(record)}

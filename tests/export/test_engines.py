@@ -18,21 +18,28 @@ pytestmark = [
 ]
 
 
-def run(folder, to):
-    """JAGS is taken from the PATH; NIMBLE and CmdStan from the conda prefix in JARBES_ENGINES."""
-    prefix = os.environ.get("JARBES_ENGINES")
-    if not (shutil.which("jags") if to == "jags" else prefix):
-        pytest.skip(f"needs {to}")
-    command = {
-        "jags": ["jags", "run.jags"],
-        "nimble": ["Rscript", "run.R"],
-        "stan": [sys.executable, "run.py"],
-    }[to]
-    if to != "jags":
-        command = ["micromamba", "run", "-p", prefix, *command]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+def succeed(command, folder, **options):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
-    return done.stdout
+
+
+def in_prefix(command, folder):
+    if not (prefix := os.environ.get("JARBES_ENGINES")):
+        pytest.skip("needs NIMBLE and CmdStan, in the conda prefix that JARBES_ENGINES names")
+    succeed(["micromamba", "run", "-p", prefix, *command], folder)
+
+
+def run(folder, to):
+    if to == "nimble":
+        in_prefix(["Rscript", "run.R"], folder)
+    elif to == "stan":
+        in_prefix([sys.executable, "run.py"], folder)
+    elif to == "openbugs":
+        succeed(["OpenBUGS"], folder, input=(folder / "script.txt").read_text())
+    elif shutil.which("jags"):
+        succeed(["jags", "run.jags"], folder)
+    else:
+        pytest.skip("needs jags")
 
 
 def assert_agrees(model, to, folder, **settings):
@@ -79,6 +86,20 @@ def test_every_export_runs_in_jags(case, style, tmp_path):
     model = model_of(case)
     run(model.export(tmp_path, seed=1, nr_iterations=300, nr_adapt=100, style=style), "jags")
     assert list(jb.read_draws(tmp_path).draws) == [p.name for p in model.spec.parameters]
+
+
+def test_cmdstans_own_files_are_read(tmp_path):
+    model = model_of("metarandom-covariates")
+    run(model.export(tmp_path, "stan", seed=1, nr_iterations=200), "stan")
+    options = "sample num_chains=3 num_warmup=501 num_samples=4000 thin=2 save_warmup=1"
+    for name in ("first.csv", "again.csv"):
+        files = f"data file=data.json output file={name} random seed=5"
+        in_prefix(["./model", *options.split(), *files.split()], tmp_path)
+    theirs = jb.read_draws(tmp_path)
+    assert theirs.draws["mu"].shape == (3, 2000) and theirs.seed == 5
+    assert disagreements(model.fit(seed=2), theirs) == []
+    model.export(tmp_path, "stan", overwrite=True)
+    assert list(tmp_path.glob("*.csv")) == []
 
 
 def test_a_script_changed_in_the_folder_is_read_as_edited(tmp_path):

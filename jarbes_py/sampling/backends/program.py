@@ -101,10 +101,8 @@ class Chains:
         advance: Callable[[int], None] = lambda iterations: None,
     ) -> None:
         _check_digits(np.asarray(data.get("y", 0.0)), np.asarray(data.get("se", 0.0)))
-        shared = {
-            "model.bug": script,
-            "data.R": r_dump(data or {"unused": 0}),
-        }  # It may not be empty.
+        data = data or {"unused": 0}  # JAGS cannot read an empty file.
+        shared = {"model.bug": script, "data.R": r_dump(data)}
 
         def compiled(start: dict[str, Any]) -> _Terminal:
             terminal = _Terminal()
