@@ -82,7 +82,9 @@ R_ARGUMENTS = [
     ),
     RArgument("parallel", (), type=str, only="jags.parallel", note="Use cores= to limit the cores"),
     RArgument("be_quiet", (), type=bool, only=False, note="Use progress= to hide the progress bar"),
-    RArgument("re", (), type=str, only="normal", needs=frozenset({"data_ipd"}), note="Use hmr for 'sm'"),
+    RArgument(
+        "re", (), type=str, only="normal", needs=frozenset({"data_ipd"}), note="Use hmr for 'sm'"
+    ),
 ]
 # R's defaults that are ours too. R lets them stand where the model has no use for them.
 _SHARED_DEFAULTS = {"df": 4, "df_lower": 3, "df_upper": 20, "nu": 0.5, "b_0": 1, "b_1": 2}
@@ -93,7 +95,12 @@ def accepted_by(options: Set[str]) -> Iterator[tuple[RArgument, tuple[str, ...]]
     """R's arguments that a model with these options takes, each with the options it sets."""
     for argument in R_ARGUMENTS:
         targets = tuple(target for target in argument.targets if target in options)
-        if targets or not argument.targets and argument.needs <= options and argument.name not in options:
+        if (
+            targets
+            or not argument.targets
+            and argument.needs <= options
+            and argument.name not in options
+        ):
             yield argument, targets
 
 

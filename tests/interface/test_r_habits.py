@@ -15,7 +15,9 @@ RISK = (
     "sigma.1.upper=5, sigma.2.upper=5, mean.Fisher.rho=0, sd.Fisher.rho=0.7071"
 )
 TAILS = "link='logit', df=4, df.estimate=False, df.lower=3, df.upper=20, split.w=False"
-COHORT = "dataIPD=PATIENTS, formula='ill ~ male + age', mean.mu.phi=0, sd.mu.phi=1, sigma.beta.upper=5"
+COHORT = (
+    "dataIPD=PATIENTS, formula='ill ~ male + age', mean.mu.phi=0, sd.mu.phi=1, sigma.beta.upper=5"
+)
 CALLS = {
     "bmeta": f"mean.mu=0, sd.mu=10, {TAU}, be.quiet=False",
     "b3lmeta": f"{MU_0}, scale.sigma.within=0.5, df.scale.within=1",
