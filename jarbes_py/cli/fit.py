@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
 from jarbes_py.calls import build_model
 from jarbes_py.cli import output
 from jarbes_py.cli.building import File, for_each_model
+from jarbes_py.cli.plot_options import check_used, looks_of, with_plot_options
 from jarbes_py.errors import InputError
+from jarbes_py.plots import check_kind
+from jarbes_py.plots.options import ForestOptions
+from jarbes_py.support.wording import with_interval
 from jarbes_py.workflows.many import fit_many
 
 By = Annotated[list[str] | None, typer.Option(help="Fit each group of this column. Repeatable.")]
@@ -17,21 +22,25 @@ Script = Annotated[str | None, typer.Option(help="Run your edit of `jarbes scrip
 Templates = Annotated[str | None, typer.Option(help="A folder of your own templates.")]
 
 
+@with_plot_options
 def fit(
     model: str,
     file: File,
     form: output.Format = "text",
     report: output.Report = None,
     save: output.Save = None,
+    keep_columns: output.KeepColumns = None,
     plots: output.Plots = None,
     by: By = None,
     script: Script = None,
     templates: Templates = None,
+    *,
+    looks: dict[str, Any],
     **options: Any,
 ) -> None:
     """Fit a model to a file of studies. `jarbes fit MODEL --help` lists its options."""
     if by:
-        if report or save or plots or script or templates:
+        if report or save or plots or looks or script or templates:
             raise InputError(
                 "--by prints one table. For files or an edited script, fit a group alone."
             )
@@ -39,29 +48,38 @@ def fit(
         output.show(_brief(table, list(table.columns[: len(by)])), table, form, index=False)
         raise typer.Exit(0 if table["converged"].all() else output.NOT_CONVERGED)
     kinds = output.checked(plots, [report, save], [file, script, options.get("data_ipd")])
+    check_used(looks, [*kinds.values(), *["forest"] * bool(report)])
     built = build_model(model, file, **options)
     if templates:
         built = built.with_templates(templates)
     if script:
         built = built.edit(Path(script).read_text("utf-8-sig", "replace"))
-    if kinds:
-        from jarbes_py.plots import check_kind
-
-        for kind in kinds.values():
-            check_kind(built.spec, kind)
-    output.finish(built.fit(), form, report, save, kinds)
+    for kind in kinds.values():
+        check_kind(built.spec, kind)
+    ForestOptions(**looks_of("forest", looks)).check(built.spec.all_studies)
+    output.finish(built.fit(), form, report, save, kinds, looks, keep_columns)
 
 
 def _brief(table: Any, by: list[str]) -> str:
-    """The first parameter of each group."""
-    columns = [*by, "n_studies", "parameter", "median", "lower", "upper", "converged"]
-    first = table.drop_duplicates(by)
-    text = first[columns].to_string(index=False, float_format="{:.3g}".format, na_rep="")
+    """Each group's pooled effect, on the scale that people report."""
+    ranks = table["parameter"].map({"mu_average": 0, "mu": 1})
+    first = table.loc[ranks.sort_values(kind="stable").index].drop_duplicates(by).sort_index()
+    measures = [get_measure(code if isinstance(code, str) else None) for code in first["measure"]]
+    limits = first[["median", "lower", "upper"]].to_numpy(float)
+    shown = first[by].assign(studies=first["n_studies"].astype("Int64").astype("string").fillna(""))
+    shown["pooled (95% credible interval)"] = [
+        "failed"
+        if np.isnan(row[0])
+        else f"{measure.name} {with_interval(measure.natural(row), '')}"
+        for measure, row in zip(measures, limits, strict=True)
+    ]
+    text = shown.assign(converged=first["converged"]).to_string(index=False)
+    where = "At each group's average covariates. " * bool((ranks == 0).any())
     errors = (
         f"{', '.join(map(str, row[by]))}: {row['error']}"
         for _, row in first.dropna(subset="error").iterrows()
     )
-    return "\n".join([text, "On the analysis scale. --format csv gives every parameter.", *errors])
+    return "\n".join([text, f"{where}--format csv gives every parameter.", *errors])
 
 
 def command(arguments: Sequence[str]) -> typer.Typer:

@@ -8,7 +8,10 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 import typer
 
+from jarbes_py.cli.plot_options import check_used, looks_of
 from jarbes_py.errors import InputError
+from jarbes_py.plots import save as save_plot
+from jarbes_py.plots.options import image_format
 from jarbes_py.results import Fit
 from jarbes_py.results.loading import load
 from jarbes_py.studies import to_csv
@@ -23,10 +26,16 @@ Format = Annotated[
 ]
 Report = Annotated[str | None, typer.Option(help="Write an HTML report to this file.")]
 Save = Annotated[str | None, typer.Option(help="Save the fit to this netCDF file.")]
+KeepColumns = Annotated[
+    list[str] | None,
+    typer.Option(help="A column for --save to keep although the fit does not use it, or all."),
+]
 Plots = Annotated[
     list[str] | None,
     typer.Option(
-        "--plot", help="Write a plot, as in forest=forest.png (or .svg, .pdf). Repeatable."
+        "--plot",
+        help="Write a plot, as in forest=forest.pdf (or .png, .svg, .tiff). Repeatable. "
+        "A name with {page} in it gives a file for each page.",
     ),
 ]
 Plot = Annotated[str | None, typer.Option(help="Draw the table in this .png, .svg or .pdf file.")]
@@ -34,7 +43,10 @@ Saved = Annotated[str, typer.Argument(help="A file written by `jarbes fit --save
 
 
 def checked(
-    plots: Sequence[str] | None, outputs: Sequence[Any], inputs: Sequence[Any]
+    plots: Sequence[str] | None,
+    outputs: Sequence[Any],
+    inputs: Sequence[Any],
+    looks: dict[str, Any] | None = None,
 ) -> dict[str, str]:
     """Check every output before any long work. Returns the kind of each plot, by its file."""
     if bad := [item for item in plots or () if "=" not in item]:
@@ -43,19 +55,15 @@ def checked(
     files = [*filter(None, outputs), *(file for _, file in pairs)]
     if len({writable(file, *filter(None, inputs)).resolve() for file in files}) < len(files):
         raise InputError("Two outputs have the same file name. Give each its own.")
-    if pairs:
-        from jarbes_py.plots.style import image_format
-
-        for _, file in pairs:
-            image_format(file)
+    for _, file in pairs:
+        image_format(file)
+    check_used(looks or {}, [kind for kind, _ in pairs])
     return {file: kind for kind, file in pairs}
 
 
-def write_plots(result: Any, plots: dict[str, str]) -> None:
+def write_plots(result: Any, plots: dict[str, str], looks: dict[str, Any] | None = None) -> None:
     for file, kind in plots.items():
-        from jarbes_py.plots import save
-
-        save(result.plot(kind), file)
+        save_plot(result.plot(kind, **looks_of(kind, looks or {})), file)
 
 
 def show(result: object, table: pd.DataFrame, form: str, index: bool = True) -> None:
@@ -70,15 +78,21 @@ def show(result: object, table: pd.DataFrame, form: str, index: bool = True) -> 
 
 
 def finish(
-    fit: Fit, form: str, report: str | None, save: str | None, plots: dict[str, str]
+    fit: Fit,
+    form: str,
+    report: str | None,
+    save: str | None,
+    plots: dict[str, str],
+    looks: dict[str, Any] | None = None,
+    keep_columns: Sequence[str] | None = None,
 ) -> None:
     # Files first: a reader that closes the pipe early must not cost the user the fit.
     try:
         if save:
             fit.save(save)
         if report:
-            fit.report(report)
-        write_plots(fit, plots)
+            fit.report(report, **looks_of("forest", looks or {}))
+        write_plots(fit, plots, looks)
     finally:
         if form == "csv":  # The table has no room for what its reader must know.
             print(*fit.spec.assumptions, *account.data(fit.spec), sep="\n", file=sys.stderr)
@@ -93,9 +107,7 @@ def refit(saved: str, work: Callable[[Fit], Refits], form: str, plot: str | None
     checked([f"={plot}"] if plot else None, [], [saved])
     result = work(load(saved))
     if plot:
-        from jarbes_py.plots import save
-
-        save(result.plot(), plot)
+        save_plot(result.plot(), plot)
     show(result, result.table, form)
     raise typer.Exit(0 if result.table["converged"].eq(True).all() else NOT_CONVERGED)
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter
 
-from jarbes_py.plots import style
+from jarbes_py.plots import axis, style
 from jarbes_py.studies import Measure
 
 
@@ -26,9 +26,9 @@ def overlay(
     where = ax.get_xaxis_transform()
     ax.vlines(rug, 0, 0.035, style.INK, linewidth=0.8, transform=where, label="Studies")
     covered = [np.quantile(values, [0.005, 0.995]) for values in draws.values()]
-    style.effect_axis(ax, measure, np.append(covered, np.quantile(effects, [0.01, 0.99])))
+    axis.effect_axis(ax, measure, np.append(covered, np.quantile(effects, [0.01, 0.99])))
     ax.set(ylim=(0, None), yticks=[], ylabel="Posterior density")
-    style.legend(ax, 4 if style.inches(list(draws)) < 1.2 else 3 if len(draws) < 3 else 2)
+    style.legend(ax)
     return style.figure_of(ax)
 
 

@@ -54,7 +54,7 @@ def paired_forest(fits: Fits, ax: Axes | None) -> Figure:
     for (name, (spec, draws)), (colour, marker) in zip(fits.items(), looks, strict=False):
         limits = tables.studies(spec, draws).reindex(reported.index)
         limits = limits.reindex(columns=["theta", "theta_lower", "theta_upper"]).to_numpy()
-        series.append(rows.Series(style.plain(name, 30), limits, colour, marker))
+        series.append(rows.Series(name[:40], limits, colour, marker))
         totals.append(rows.Total(name, tables.estimate(spec.pick(draws, Role.POOLED)), colour))
     texts = rows.as_text(spec.measure, np.vstack([series[0].limits, *(t.limits for t in totals)]))
     columns = {"Reported, and pooled": texts}

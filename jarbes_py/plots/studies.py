@@ -1,32 +1,21 @@
-"""Figures of the studies as they were reported."""
+"""The studies as they were reported, in other figures."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from jarbes_py.plots import rows, style
-from jarbes_py.studies import Measure, Source, get_measure, load_studies
-
-Z = 1.959963984540054
+from jarbes_py.plots import axis, rows, style, text
+from jarbes_py.plots.picture import Picture
+from jarbes_py.studies import Measure, Studies, get_measure
+from jarbes_py.studies.effects import Z_95 as Z
 
 
 def observed(table: pd.DataFrame, name: str = "Reported", colour: str = style.INK) -> rows.Series:
     """Each effect with its 95% confidence interval, and a square that grows with its precision."""
     y, se = table["TE"].to_numpy(), table["seTE"].to_numpy()
-    limits = np.column_stack([y, y - Z * se, y + Z * se])
-    return rows.Series(name, limits, colour, "s", 6 + 34 * se.min() / se)
-
-
-def plot_data(data: Source, *, ax: Axes | None = None, **reading: Any) -> Figure:
-    """A forest plot of the studies as reported. Takes the options of `read_studies`."""
-    studies = load_studies(data, **reading)
-    measure, series = get_measure(studies.measure), observed(studies.table)
-    columns = {"Reported [95% CI]": rows.as_text(measure, series.limits)}
-    figure = rows.forest(list(studies.table.index), [series], measure, columns=columns, ax=ax)
-    return style.finish(figure, style.left_out(studies.left_out), ax)
+    return rows.Series(name, np.column_stack([y, y - Z * se, y + Z * se]), colour, "s", se**-2)
 
 
 def bubbles(ax: Axes, x: Any, table: pd.DataFrame, measure: Measure) -> None:
@@ -36,24 +25,27 @@ def bubbles(ax: Axes, x: Any, table: pd.DataFrame, measure: Measure) -> None:
     ax.scatter(x, measure.natural(table["TE"]), sizes, style.GREY, rasterized=len(x) > 500, **look)
 
 
-def funnel(table: pd.DataFrame, measure: Measure, centre: float, ax: Axes | None) -> Figure:
-    """Effects against standard errors, coloured by the column `p_biased` if there is one."""
-    ax = style.panel(ax)
-    y, se = table["TE"].to_numpy(), table["seTE"].to_numpy()
-    depth = 1.08 * min(se.max(), 20 * np.median(se))
-    down = np.linspace(0, depth, 50)
-    edges = measure.natural(centre - Z * down), measure.natural(centre + Z * down)
-    ax.fill_betweenx(down, *edges, color="#EFEFEF", zorder=-1, label="95% of studies if tau = 0")
-    ax.axvline(measure.natural(centre), color=style.BLUE, linestyle=":", label="Pooled effect")
-    look: dict[str, Any] = {"s": 38 if len(y) < 100 else 12, "rasterized": len(y) > 500}
-    points = measure.natural(y), np.minimum(se, depth)
-    if "p_biased" in table:
-        look |= {"c": table["p_biased"], "cmap": "viridis_r", "vmin": 0, "vmax": 1}
-        dots = ax.scatter(*points, edgecolors=style.INK, linewidths=0.4, **look)
-        style.figure_of(ax).colorbar(dots, ax=ax, label="Probability of bias", shrink=0.8)
-    else:
-        ax.scatter(*points, color=style.BLUE, alpha=0.8, linewidths=0, **look)
-    style.effect_axis(ax, measure, [*y, centre - Z * depth, centre + Z * depth])
-    ax.set(ylim=(depth, 0), ylabel=f"Standard error of the {measure.scale_name}")
-    style.legend(ax)
-    return style.figure_of(ax)
+def categories(ax: Axes, levels: pd.Index, values: pd.Series) -> np.ndarray:
+    """Name the levels along the axis, and give each value a place near its level's."""
+    room = style.points_across(ax) / len(levels) - 4
+    shown = style.some(np.arange(len(levels)), max(int(len(levels) * room // 36), 1))
+    room *= len(levels) // len(shown)
+    names = ["\n".join(text.wrap(str(levels[i]), room, style.SIZE, most=2)) for i in shown]
+    ax.set_xticks(shown, names, parse_math=False)
+    ax.set_xlim(-0.5, len(levels) - 0.5)
+    return levels.get_indexer(values) + np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
+
+
+def against(studies: Studies, names: list[str], own: Axes | None) -> Picture:
+    """A panel of bubbles for each covariate."""
+    table, measure = studies.table, get_measure(studies.measure)
+    heights = [2.6] * len(names)
+    axes = [own] if own else style.panels([5.9], heights, bottom=0.7, gaps=(0, 0.75))[:, 0]
+    for ax, name in zip(map(style.tidy, axes), names, strict=True):
+        x = table[name]
+        if x.dtype.kind not in "if":
+            x = categories(ax, pd.Index(x.drop_duplicates().sort_values()), x)
+        bubbles(ax, x, table, measure)
+        axis.effect_axis(ax, measure, table["TE"], "y")
+        ax.set_xlabel(style.plain(name))
+    return style.finish(style.figure_of(ax), style.left_out(studies.left_out), own)

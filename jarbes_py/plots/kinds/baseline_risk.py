@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from jarbes_py.plots import studies, style
+from jarbes_py.plots import axis, studies, style
 from jarbes_py.probability.links import LINKS
 from jarbes_py.spec import Draws, Role, Spec
 from jarbes_py.summary import cohort
@@ -41,7 +41,7 @@ def draw(spec: Spec, draws: Draws, ax: Axes | None = None) -> Figure:
     )
     ax.plot(found.index, median, color=style.BLUE, label="Mean effect")
     studies.bubbles(ax, _control_risks(spec), data, spec.measure)
-    style.effect_axis(ax, spec.measure, np.append(found, data["TE"]), "y")
+    axis.effect_axis(ax, spec.measure, np.append(found, data["TE"]), "y")
     ax.set_xlabel("Risk among the controls")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     style.legend(ax)

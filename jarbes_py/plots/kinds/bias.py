@@ -2,13 +2,11 @@
 probability. Bias beyond the dashed line is large beside the spread of unbiased studies.
 """
 
-import textwrap
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from jarbes_py.plots import densities, style
+from jarbes_py.plots import densities, style, text
 from jarbes_py.spec import Draws, Role, Spec, joined
 from jarbes_py.summary.account import VERDICTS, analysis_scale
 from jarbes_py.summary.evidence import bias_evidence
@@ -30,13 +28,9 @@ def table(spec: Spec, draws: Draws) -> pd.DataFrame:
 def draw(spec: Spec, draws: Draws) -> Figure:
     found, evidence = table(spec, draws), bias_evidence(spec, draws)
     share = found.iloc[:, 0].to_numpy()
-    figure = style.figure(7, 5.6)
-    grid = figure.add_gridspec(2, 2, width_ratios=(6, 1), height_ratios=(1, 5))
-    ax = style.tidy(figure.add_subplot(grid[1, 0]))
-    above, beside = (
-        figure.add_subplot(grid[0, 0], sharex=ax),
-        figure.add_subplot(grid[1, 1], sharey=ax),
-    )
+    (above, corner), (ax, beside) = style.panels([5.2, 0.8], [0.7, 3.6], top=0.5, gaps=(0.05, 0.05))
+    corner.remove()
+    figure = style.figure_of(ax)
     sizes = found.iloc[:, 1:].to_numpy()
     line = evidence.threshold
     sides = {"positive": [1], "negative": [-1]}.get(spec.direction or "", [1, -1])
@@ -56,12 +50,16 @@ def draw(spec: Spec, draws: Draws) -> Figure:
     ax.legend(loc="upper right", fontsize=style.SIZE, framealpha=0.9, edgecolor="none")
     ax.set(xlim=(0, 1), ylim=limits, xlabel="Share of biased studies (p_bias)")
     ax.set_ylabel(f"Mean bias (B){analysis_scale(spec.measure)}")
-    above.axis("off")
-    beside.axis("off")
+    above.set_xlim(0, 1)
+    beside.set_ylim(limits)
+    above.set_axis_off()
+    beside.set_axis_off()
     words = VERDICTS[evidence.grade]
     if not evidence.present_sizes:
         words += " B mostly repeats its prior."
     elif not evidence.assumed:
         words += f" P(some study is biased) is {percent(evidence.p_any)}."
-    figure.suptitle(textwrap.fill(words, 95), x=0.01, ha="left", fontsize=style.SIZE)
+    figure.suptitle(
+        "\n".join(text.wrap(words, 490, style.SIZE)), x=0.01, ha="left", fontsize=style.SIZE
+    )
     return figure

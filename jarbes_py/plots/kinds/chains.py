@@ -25,14 +25,15 @@ def table(spec: Spec, draws: Draws) -> pd.DataFrame:
 
 def draw(spec: Spec, draws: Draws) -> Figure:
     found = table(spec, draws).iloc[:, :_MOST]
-    figure = style.figure(7.5, 1 + 1.15 * found.shape[1])
-    axes = figure.subplots(found.shape[1], sharex=True, squeeze=False)[:, 0]
+    axes = style.panels([6.3], [0.8] * found.shape[1], top=0.25, gaps=(0, 0.28))[:, 0]
     for ax, (name, values) in zip(axes, found.items(), strict=True):
         paths = values.unstack("chain")
         paths = paths.iloc[style.some(np.arange(len(paths)), 1000)]
         ax.set_prop_cycle(color=style.COLOURS)
         ax.plot(paths.index, paths.to_numpy(), linewidth=0.4, alpha=0.75, rasterized=True)
-        style.tidy(ax).set_title(style.plain(name), loc="left", fontsize=style.SIZE, pad=2)
-        ax.margins(x=0)
+        ax.text(0, 1.04, style.plain(name), transform=ax.transAxes, fontsize=style.SIZE)
+        ax.set_xlim(0, max(paths.index[-1], 1))
+        ax.xaxis.set_visible(ax is axes[-1])
+        ax.locator_params(axis="y", nbins=3)
     axes[-1].set_xlabel("Draw (one colour for each chain)")
-    return figure
+    return style.figure_of(axes[-1])

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from jarbes_py.plots import style
+from jarbes_py.plots import style, text
 from jarbes_py.spec import Draws, Role, Spec
 from jarbes_py.summary import tables
 
@@ -17,11 +17,21 @@ _MOST_LABELLED = 100
 
 
 def applies(spec: Spec) -> bool:
-    return bool(spec.name_of(Role.CLUSTER) or spec.name_of(Role.IS_BIASED))
+    has_clusters = spec.name_of(Role.CLUSTER) or spec.name_of(Role.IS_BIASED)
+    # Most of an average's explanations have no clusters, and would join every pair.
+    return bool(has_clusters) and not spec.name_of(Role.MECHANISM)
+
+
+def _first_rows(spec: Spec) -> pd.Series:
+    """The place of each study's first row. Its other rows share that one's cluster."""
+    names = pd.Index(map(spec.study_of, spec.labels("study")), name="study")
+    return pd.Series(range(len(names)), names)[~names.duplicated()]
 
 
 def _clustered(spec: Spec, draws: Draws) -> tuple[pd.DataFrame, np.ndarray]:
-    together = tables.coclustering(spec, draws)
+    first = _first_rows(spec)
+    together = tables.coclustering(spec, draws).iloc[first, first]
+    together = together.set_axis(first.index).set_axis(first.index, axis=1)
     tree = hierarchy.linkage(squareform(1 - together.to_numpy(), checks=False), "complete")
     order = hierarchy.leaves_list(tree)
     return together.iloc[order, order], tree
@@ -49,23 +59,26 @@ def draw(spec: Spec, draws: Draws) -> Figure:
         style.plain(label, 40) + " (assumed)" * (label in spec.anchors) for label in together.index
     ]
     labelled = n <= _MOST_LABELLED
-    side = max(0.17 * n, 3.6) if labelled else 6.5
-    figure = style.figure(side + 1.6 + labelled * style.inches(labels, 8), side + 2.4)
-    top, ax, below = figure.subplots(3, sharex=True, height_ratios=(0.9, side, 0.7))
+    side = max(0.14 * n, 3.6) if labelled else 6.5
+    left = max(0.2 + labelled * text.widest(labels, 8) / 72, 0.75)
+    top, ax, below = style.panels([side], [0.8, side, 0.6], left, 0.85, bottom=0.35)[:, 0]
     top.add_collection(LineCollection(_branches(tree), colors=style.INK, linewidths=0.7))
     top.set_ylim(0, 1.02 * tree[:, 2].max() or 1)
     top.axis("off")
     image = ax.imshow(together, "Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
-    figure.colorbar(image, ax=ax, label="Probability of sharing a cluster", shrink=0.7, aspect=30)
+    style.colour_bar(ax, image, "Probability of sharing a cluster")
+    ax.spines[["top", "right"]].set_visible(True)
     ax.set_yticks(range(n) if labelled else [], labels if labelled else [], fontsize=8)
     ax.tick_params(length=0)
-    rows_shown = spec.studies.table.index.get_indexer(together.index)
+    ax.set_xticks([])
+    rows_shown = _first_rows(spec)[together.index].to_numpy()
     if spec.name_of(Role.IS_BIASED):
         chances = spec.pick(draws, Role.IS_BIASED).mean(axis=0)[rows_shown]
         below.stairs(chances, np.arange(n + 1) - 0.5, fill=True, color=style.ORANGE)
-        style.tidy(below).set(ylim=(0, 1), ylabel="P(bias)")
+        below.set(ylim=(0, 1), ylabel="P(bias)")
     else:
         below.scatter(range(n), spec.studies.table["TE"].iloc[rows_shown], 10, style.INK)
-        style.tidy(below).set(ylabel="TE")
+        below.set(ylabel="TE")
+    top.set_xlim(below.set_xlim(-0.5, n - 0.5))
     below.set(xticks=[], xlabel=f"The {n:,} studies, in the order of the rows")
-    return figure
+    return style.figure_of(ax)

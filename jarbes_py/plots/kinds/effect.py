@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from jarbes_py.plots import densities, style
+from jarbes_py.plots import axis, densities, style
 from jarbes_py.probability.links import LINKS
 from jarbes_py.spec import Draws, Role, Spec
 from jarbes_py.summary import cohort
@@ -39,7 +39,7 @@ def draw(
         first = next(iter(groups.values()))
         ranked = sorted(groups, key=lambda name: -abs(np.median(groups[name] - first)))
         groups = {name: groups[name] for name in dict.fromkeys([ranked[-1], *ranked[:2]])}
-    ax, link, covered = style.panel(ax, 7, 5), LINKS[spec.facts["link"]], []
+    ax, link, covered = style.panel(ax, 4), LINKS[spec.facts["link"]], []
     for index, (name, baseline) in enumerate(groups.items()):
         effects, colour = cohort.effect_at(spec, draws, baseline), style.COLOURS[index % 6]
         x, y, height, levels = densities.joint(baseline, effects, (0.9, 0.5))
@@ -49,8 +49,8 @@ def draw(
         middle = link.probability(np.median(baseline)), np.exp(np.median(effects))
         ax.scatter(*middle, color=colour, label=style.plain(name, 36))
         covered.append(np.quantile(effects, [0.005, 0.995]))
-    style.effect_axis(ax, spec.measure, covered, "y")
+    axis.effect_axis(ax, spec.measure, covered, "y")
     ax.set(xlim=(0, 1), xlabel="Risk without treatment")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    style.legend(ax, 2)
+    style.legend(ax)
     return style.figure_of(ax)

@@ -2,53 +2,178 @@
 is the pooled effect, and the bar below it the range expected in a new study.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from jarbes_py.plots import rows, studies, style
+from jarbes_py.plots import style
+from jarbes_py.plots.review import Review
+from jarbes_py.probability.priors import Fixed
 from jarbes_py.spec import Draws, Role, Spec
-from jarbes_py.summary import tables
+from jarbes_py.studies.effects import has_zero_cell
+from jarbes_py.summary import heterogeneity, kinds, sizes, subgroups, tables
 from jarbes_py.summary.tables import estimate
+from jarbes_py.support.wording import numbers, percent
+
+# A model with any other role does not pool by a weighted average.
+_WEIGHTED = {
+    *(Role.POOLED, Role.HETEROGENEITY, Role.PREDICTION, Role.STUDY_EFFECT),
+    *(Role.NEST_EFFECT, Role.NESTED_HETEROGENEITY, Role.GROUP_MEAN),
+    *(Role.INTERCEPT, Role.COEFFICIENT),
+}
 
 
 def applies(spec: Spec) -> bool:
     return bool(spec.name_of(Role.STUDY_EFFECT))
 
 
-def table(spec: Spec, draws: Draws) -> pd.DataFrame:
-    return tables.studies(spec, draws)
+def review(spec: Spec, draws: Draws) -> Review:
+    def limits(role: Role) -> np.ndarray | None:
+        return estimate(spec.pick(draws, role)) if spec.name_of(role) else None
+
+    means, names = limits(Role.GROUP_MEAN), subgroups.names(spec)
+    where = " (average covariates)" * _has_covariates(spec)
+    modelled = _modelled(spec, draws)
+    return Review(
+        spec.all_studies,
+        pooled=limits(Role.POOLED),
+        prediction=None if _is_common(spec) else limits(Role.PREDICTION),
+        pooled_name="Pooled" + ", allowing for bias" * bool(kinds.of(spec)) + where,
+        subtotals={} if means is None else dict(zip(names, means.T, strict=True)),
+        lines=[*_heterogeneity(spec, draws), *_differences(spec, draws)],
+        notes=_notes(spec, "p_biased" in modelled),
+        is_bayesian=True,
+        sampling_correlation=spec.facts.get("sampling_correlation", 0),
+        not_estimable=spec.not_estimable,
+        weights=_weights(spec, draws),
+        subgroups=spec.subgroups,
+        nesting=spec.nesting,
+        ratings=spec.ratings,
+        modelled=modelled,
+        modelled_studies=_of_studies(spec, limits(Role.NEST_EFFECT)),
+    )
 
 
-def draw(spec: Spec, draws: Draws, ax: Axes | None = None) -> Figure:
-    found, measure = table(spec, draws), spec.measure
+def _has_covariates(spec: Spec) -> bool:
+    """Besides the subgroups."""
+    dummies = max(len(subgroups.names(spec)) - 1, 0) * (spec.model != "b3lmeta")
+    return spec.design is not None and len(spec.design.names) > dummies
 
-    def limits(role: Role) -> np.ndarray:
-        name = spec.name_of(role)
-        return found[[name, f"{name}_lower", f"{name}_upper"]].to_numpy()
 
-    series = [studies.observed(found, colour=style.GREY)]
-    if corrects := bool(spec.name_of(Role.BIASED_EFFECT)):
-        series.append(rows.Series("With bias", limits(Role.BIASED_EFFECT), style.ORANGE, "^", 12))
-    name = "Corrected" if corrects else "Estimated"
-    series.append(rows.Series(name, limits(Role.STUDY_EFFECT)))
-    average = " (average covariates)" if spec.name_of(Role.INTERCEPT) else ""
-    totals = [
-        rows.Total(title + average, estimate(spec.pick(draws, role)), style.BLUE, is_new)
-        for role, title, is_new in [
-            (Role.POOLED, "Pooled", False),
-            (Role.PREDICTION, "New study", True),
-        ]
-        if spec.name_of(role)
+def _is_common(spec: Spec) -> bool:
+    prior = spec.priors.get("tau")
+    return isinstance(prior, Fixed) and prior.value == 0 and not kinds.of(spec)
+
+
+def _modelled(spec: Spec, draws: Draws) -> pd.DataFrame:
+    found = tables.studies(spec, draws)
+    names = {"theta": Role.STUDY_EFFECT, "theta_bias": Role.BIASED_EFFECT}
+    columns = {
+        name + end: shown + end
+        for shown, role in names.items()
+        if (name := spec.name_of(role))
+        for end in ("", "_lower", "_upper")
+    }
+    return chances_of_bias(spec, draws).join(found[list(columns)].rename(columns=columns))
+
+
+def chances_of_bias(spec: Spec, draws: Draws) -> pd.DataFrame:
+    """Each row's p_biased and anchor, or no columns."""
+    found = spec.studies.table[[]]
+    if not spec.name_of(Role.IS_BIASED):
+        return found
+    chances = spec.pick(draws, Role.IS_BIASED).mean(axis=0)
+    # In an average, a column of small chances would read as if there were no bias of any kind.
+    if spec.name_of(Role.MECHANISM) and chances.max() < 0.25:
+        return found
+    words: dict[bool | None, str] = {True: "biased", False: "unbiased", None: ""}
+    anchors = [words[spec.anchors.get(spec.study_of(label))] for label in found.index]
+    return found.assign(p_biased=chances, anchor=anchors)
+
+
+def _of_studies(spec: Spec, limits: np.ndarray | None) -> pd.DataFrame | None:
+    if limits is None:
+        return None
+    return pd.DataFrame(limits.T, spec.labels("nest"), ["theta", "theta_lower", "theta_upper"])
+
+
+def _weights(spec: Spec, draws: Draws) -> pd.Series | None:
+    """Each row's share in the pooled effect given tau, averaged over the posterior of tau."""
+    if (
+        spec.likelihood != "normal"
+        or not {parameter.role for parameter in spec.parameters} <= _WEIGHTED
+        or spec.model == "b3lmeta"
+        or _has_covariates(spec)
+        or (spec.nesting and (spec.subgroups or spec.facts.get("sampling_correlation")))
+    ):
+        return None
+    se = spec.studies.table["seTE"]
+    most = min(4000, 2_000_000 // len(se))
+
+    def precisions(name: str) -> pd.DataFrame:
+        tau = style.some(draws[name].ravel(), most)
+        return pd.DataFrame(1 / np.add.outer(se.to_numpy() ** 2, tau**2), se.index)
+
+    if spec.nesting:
+        weights, between = precisions("tau_row"), style.some(draws["tau_study"].ravel(), most)
+        weights /= 1 + between**2 * weights.groupby(spec.nesting).transform("sum")
+    else:
+        weights = precisions(str(spec.name_of(Role.HETEROGENEITY)))
+    groups = weights.groupby(np.array([spec.subgroups.get(label, "") for label in se.index]))
+    # The pooled effect is the subgroups' average, by their numbers of rows.
+    return 100 * (weights / groups.transform("mean")).mean(axis=1) / len(se)
+
+
+def _interval(limits: Any) -> str:
+    return "{} [{}, {}]".format(*numbers(limits)).replace("-", "−")
+
+
+def _heterogeneity(spec: Spec, draws: Draws) -> list[str]:
+    if not (name := spec.name_of(Role.HETEROGENEITY)):
+        return []
+    if isinstance(prior := spec.priors.get(name), Fixed):
+        return [f"Heterogeneity: τ was fixed at {prior.value:g}"]
+    scale = f" ({spec.measure.scale_name})" * spec.measure.is_transformed
+    parts = [f"τ{scale} = {_interval(estimate(spec.pick(draws, Role.HETEROGENEITY)))}"]
+    levels = spec.with_role(Role.NESTED_HETEROGENEITY)
+    for level, where in zip(levels, ("between studies", "within them"), strict=False):
+        parts.append(f"{where} {_interval(estimate(draws[level.name].ravel()))}")
+    if (i_squared := heterogeneity.i_squared(spec, draws)) is not None:
+        parts.append("I² = {:.0f}% [{:.0f}%, {:.0f}%]".format(*estimate(i_squared)))
+    where = " left by the covariates" if _has_covariates(spec) else ""
+    where = where or " within subgroups" * bool(spec.design)
+    return [f"Heterogeneity{where}: {'; '.join(parts)}"]
+
+
+def _differences(spec: Spec, draws: Draws) -> list[str]:
+    if len(subgroups.names(spec)) < 2:
+        return []
+    table = subgroups.subgroups(spec, draws, back_transform=spec.measure.is_transformed)
+    contrast, lines = subgroups.contrast(spec.measure), []
+    for name, row in table[table["difference"].notna()].iterrows():
+        limits = _interval(row[subgroups.DIFFERENCE])
+        side = "higher" if row["p_above"] >= 0.5 else "lower"
+        lines.append(
+            f"Subgroup {name} against {row['reference']}: {contrast} {limits}; "
+            f"probability that it is {side} {percent(max(row['p_above'], 1 - row['p_above']))}"
+        )
+    return lines if len(lines) <= 6 else []  # More belong in `fit.subgroups()`.
+
+
+def _notes(spec: Spec, has_chances: bool) -> list[str]:
+    notes = [
+        "Reported effects have 95% confidence intervals (CI); the model's estimates are posterior "
+        "medians with 95% credible intervals (CrI)."
     ]
-    estimates = np.vstack([series[-1].limits, *(total.limits for total in totals)])
-    texts = rows.as_text(measure, np.vstack([series[0].limits, estimates]))
-    columns = {"Reported": texts[: len(found)], name: texts[len(found) :]}
-    if "p_biased" in found:
-        columns["P(bias)"] = [
-            f"{p:.0f} assumed" if anchor else f"{p:.2f}"
-            for p, anchor in zip(found["p_biased"], found["anchor"], strict=True)
-        ]
-    reference = totals[0].limits[0] if spec.name_of(Role.POOLED) else None
-    return rows.forest(list(found.index), series, measure, totals, columns, "Study", reference, ax)
+    events, n = (sizes.both_arms(spec.studies, name) for name in ("events", "n"))
+    if spec.likelihood != "normal" and events is not None:
+        arms = zip(events, np.full_like(events, np.inf) if n is None else n, strict=True)
+        if has_zero_cell(*arms).any():
+            notes.append(
+                "The model uses the counts as they are. To draw a study with an empty cell, "
+                "0.5 was added to its cells."
+            )
+    if has_chances and spec.name_of(Role.MECHANISM):
+        notes.append("P(bias) counts only a study's own bias, not selective publication.")
+    return notes

@@ -43,16 +43,20 @@ def draw(spec: Spec, draws: Draws) -> Figure:
     groups = list(table(spec, draws).groupby("parameter", sort=False))[:_MOST]
     across = 2 if len(groups) == 4 else min(len(groups), 3)
     down = -(-len(groups) // across)
-    figure = style.figure(max(2.6 * across, 5), 0.8 + 1.8 * down)
-    for place, (name, part) in enumerate(groups, 1):
-        ax = style.tidy(figure.add_subplot(down, across, place))
+    width = 2.1 if across > 1 else 4
+    grid = style.panels([width] * across, [1.25] * down, 0.3, 0.3, 0.35, gaps=(0.4, 0.6))
+    figure = style.figure_of(grid[0, 0])
+    for spare in grid.flat[len(groups) :]:
+        spare.remove()
+    for ax, (name, part) in zip(grid.flat, groups, strict=False):
         x = part["value"]
         ax.fill_between(x, part["posterior"], color=style.BLUE, alpha=0.45, lw=0, label="Posterior")
         ax.plot(x, part["prior"], color=style.ORANGE, linestyle="--", label="Prior", clip_on=True)
         tallest = part["posterior"].max()
-        ax.set(yticks=[], ylim=(-0.02 * tallest, 1.25 * tallest), xlabel=style.plain(name, 30))
+        ax.set(ylim=(-0.02 * tallest, 1.25 * tallest), xlabel=style.plain(name, 30))
         ax.locator_params(axis="x", nbins=4)
+        ax.yaxis.set_visible(False)
         ax.spines["left"].set_visible(False)
     entries = ax.get_legend_handles_labels()
-    figure.legend(*entries, loc="outside upper center", ncols=2, frameon=False, fontsize=style.SIZE)
+    figure.legend(*entries, loc="upper center", ncols=2, frameon=False, fontsize=style.SIZE)
     return figure

@@ -2,15 +2,13 @@
 precise studies.
 """
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from jarbes_py.errors import InputError
-from jarbes_py.plots import studies, style
+from jarbes_py.plots import axis, studies, style
 from jarbes_py.spec import Draws, Role, Spec
 from jarbes_py.studies.covariates import formula_columns
 from jarbes_py.summary.prediction import predict
@@ -38,8 +36,8 @@ def table(spec: Spec, draws: Draws, covariate: str | None = None) -> pd.DataFram
 
 def draw(spec: Spec, draws: Draws, covariate: str | None = None, ax: Axes | None = None) -> Figure:
     found, data, natural = table(spec, draws, covariate), spec.studies.table, spec.measure.natural
-    ax = style.panel(ax)
     at, x = found.index, data[found.index.name]
+    ax = style.panel(ax, bottom=0.7)
     bands = [("prediction_", "New study (95%)", 0.12), ("", "Mean (95%)", 0.3)]
     if x.dtype.kind in "if":
         for prefix, name, shade in bands:
@@ -52,12 +50,10 @@ def draw(spec: Spec, draws: Draws, covariate: str | None = None, ax: Axes | None
             ends = natural(found[[f"{prefix}lower", f"{prefix}upper"]].to_numpy().T)
             ax.vlines(places, ends[0], ends[1], style.BLUE, alpha=shade, linewidth=14, label=name)
         ax.scatter(places, natural(found["median"]), 200, style.BLUE, marker="_")
-        tilt: dict[str, Any] = {"rotation": 30, "ha": "right"} if len(at) > 4 else {}
-        ax.set_xticks(places, [style.plain(level, 24) for level in at], **tilt)
-        x = at.get_indexer(x) + np.random.default_rng(0).uniform(-0.2, 0.2, len(x))
+        x = studies.categories(ax, at, x)
     studies.bubbles(ax, x, data, spec.measure)
     covered = [*data["TE"], *found["prediction_lower"], *found["prediction_upper"]]
-    style.effect_axis(ax, spec.measure, covered, "y")
+    axis.effect_axis(ax, spec.measure, covered, "y")
     ax.set_xlabel(style.plain(at.name))
     style.legend(ax)
     return style.figure_of(ax)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from jarbes_py.errors import InputError
-from jarbes_py.plots import studies, style
+from jarbes_py.plots import axis, studies, style, text
 from jarbes_py.probability.priors import Fixed
 from jarbes_py.spec import Draws, Role, Spec
 from jarbes_py.studies.covariates import design_rows
@@ -77,8 +77,8 @@ def draw(
     labelled = list(range(0 if n <= _MOST_LABELLED else n, len(lines)))
     names = [style.plain(lines[i][1], 32) for i in labelled]
 
-    figure = style.figure(6.2 + style.inches(names, 8), 7)
-    ax, below = map(style.tidy, figure.subplots(2, sharex=True, height_ratios=(3, 1)))
+    right = 0.45 + text.widest(names, 8) / 72
+    ax, below = style.panels([5], [4.6, 1.5], right=right, gaps=(0, 0.15))[:, 0]
     edge = 1.08 * tau[-1]
     colours = [style.COLOURS[i % 6] for i in range(n)] + [style.INK] * (len(lines) - n)
     for i in [*style.some(np.arange(n), _MOST_DRAWN), *range(n, len(lines))]:
@@ -92,11 +92,12 @@ def draw(
     covered = np.append(
         limit, [mean - intervals * studies.Z * sd, mean + intervals * studies.Z * sd]
     )
-    style.effect_axis(ax, spec.measure, covered, "y")
+    axis.effect_axis(ax, spec.measure, covered, "y")
     _name_lines(ax, names, natural(limit[labelled]), [colours[i] for i in labelled], edge)
     _draw_tau(below, spec, spec.pick(draws, Role.HETEROGENEITY), tau)
-    below.set_xlim(0, 1.02 * edge)
-    return figure
+    ax.set_xlim(below.set_xlim(0, 1.02 * edge))
+    ax.tick_params(labelbottom=False)
+    return style.figure_of(ax)
 
 
 def _name_lines(ax: Axes, names: list[str], ends: np.ndarray, colours: list[str], x: float) -> None:
@@ -119,7 +120,10 @@ def _name_lines(ax: Axes, names: list[str], ends: np.ndarray, colours: list[str]
 
 def _draw_tau(ax: Axes, spec: Spec, sampled: np.ndarray, grid: np.ndarray) -> None:
     tau = grid.clip(1e-6 * grid[-1])
-    likelihood, prior = given_tau(spec, tau).log_likelihood, spec.priors["tau"].density(tau)
+    likelihood, prior = (
+        given_tau(spec, tau).regression.log_likelihood,
+        spec.priors["tau"].density(tau),
+    )
     posterior = prior * np.exp(likelihood - likelihood.max())
     posterior *= np.mean(sampled < tau[-1]) / np.trapezoid(posterior, tau)
     median, lower, upper = estimate(sampled, interval="hdi")

@@ -1,0 +1,90 @@
+"""The axis of an effect: on the scale that people report, with ticks that do not collide."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+
+from jarbes_py.plots import style, text
+from jarbes_py.studies import Measure
+
+_LEGIBLE_RATIO = 1e30
+
+
+def ends(measure: Measure, values: Any, no_effect: bool = True) -> np.ndarray:
+    """The ends of an axis, as reported, that covers these values of the analysis scale."""
+    values = np.append(values, [0] * (no_effect and measure.has_no_effect))
+    low, high = np.nanmin(values), np.nanmax(values)
+    margin = 0.04 * (high - low) or 1
+    limits = np.array([low - margin, high + margin])
+    if measure.is_ratio:
+        limits = limits.clip(-np.log(_LEGIBLE_RATIO), np.log(_LEGIBLE_RATIO))
+    return measure.natural(limits)
+
+
+def title(measure: Measure) -> str:
+    return measure.name.capitalize() + " (log scale)" * measure.is_ratio
+
+
+def fraction(measure: Measure, limits: Any, values: Any) -> Any:
+    """How far along an axis reported values lie."""
+    low, high, values = (np.log(x) if measure.is_ratio else x for x in (*limits, values))
+    return (values - low) / (high - low)
+
+
+def written(tick: float) -> str:
+    if tick and not 1e-5 <= abs(tick) < 1e7:
+        return f"{tick:.4g}".replace("-", "−")
+    return np.format_float_positional(round(tick, 12) + 0.0, trim="-").replace("-", "−")
+
+
+def _choices(measure: Measure, low: float, high: float) -> Iterator[np.ndarray]:
+    """Sets of round ticks, from the finest to the coarsest."""
+    if measure.is_ratio and high / low >= 5:
+        decades = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+        for steps in ((1, 2, 5), (1, 3)):
+            yield np.outer(10**decades, steps).ravel()
+        for every in (1, 2, 3, 5, 10, 20, 30):
+            yield 10 ** decades[decades % every == 0]
+    for most in (8, 6, 5, 4, 3, 2, 1):
+        yield np.asarray(ticker.MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high))
+
+
+def ticks_for(measure: Measure, limits: Any, length: float, size: float) -> np.ndarray:
+    """The finest ticks whose labels stand clear of each other on an axis of this many points."""
+    for ticks in _choices(measure, *limits):
+        ticks = ticks[(ticks >= limits[0] * (1 - 1e-12)) & (ticks <= limits[1] * (1 + 1e-12))]
+        widths = np.array([text.width(written(tick), size) for tick in ticks])
+        gaps = np.diff(fraction(measure, limits, ticks)) * length - (widths[1:] + widths[:-1]) / 2
+        if len(ticks) <= 8 and (gaps > 0.9 * size).all():
+            break
+    return ticks
+
+
+def set_scale(
+    ax: Axes, measure: Measure, limits: Any, ticks: Sequence[float] | np.ndarray, which: str = "x"
+) -> None:
+    axis = getattr(ax, f"{which}axis")
+    if measure.is_ratio:
+        getattr(ax, f"set_{which}scale")("log")
+        axis.set_minor_locator(ticker.NullLocator())
+    axis.set_major_locator(ticker.FixedLocator(list(ticks)))
+    axis.set_major_formatter(ticker.FuncFormatter(_tick_label))
+    getattr(ax, f"set_{which}lim")(*limits)
+
+
+def _tick_label(tick: float, place: Any) -> str:
+    return written(tick)
+
+
+def effect_axis(ax: Axes, measure: Measure, values: Any, which: str = "x") -> None:
+    """Fit an axis to values on the analysis scale. What is drawn on it is on the natural scale."""
+    limits = ends(measure, values)
+    ticks = ticks_for(measure, limits, style.points_across(ax), style.SIZE)
+    set_scale(ax, measure, limits, ticks, which)
+    getattr(ax, f"set_{which}label")(title(measure))
+    if measure.has_no_effect:
+        line = ax.axvline if which == "x" else ax.axhline
+        line(measure.natural(0), color=style.GREY, linewidth=0.8, zorder=0)
