@@ -14,6 +14,7 @@ from jarbes_py.cli.plot_options import check_used, looks_of, with_plot_options
 from jarbes_py.errors import InputError
 from jarbes_py.plots import check_kind
 from jarbes_py.plots.options import ForestOptions
+from jarbes_py.studies import get_measure
 from jarbes_py.support.wording import with_interval
 from jarbes_py.workflows.many import fit_many
 
