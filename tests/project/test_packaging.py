@@ -31,6 +31,10 @@ def test_every_public_name_is_documented():
     assert [name for name in jb.__all__ if not getattr(jb, name).__doc__] == []
 
 
+def test_the_citation_names_this_version():
+    assert f"\nversion: {jb.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_fits_and_reports(source, tmp_path):
