@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,8 +19,10 @@ from jarbes_py.probability.estimators import Problem, Weighted, h_from_q
 from jarbes_py.studies import Measure, Studies, get_measure
 from jarbes_py.studies.covariates import Design
 from jarbes_py.summary import absolute
+from jarbes_py.summary.account import as_text
 from jarbes_py.summary.subgroups import DIFFERENCE, checked_reference
 from jarbes_py.summary.tables import checked_level
+from jarbes_py.support.files import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,7 +43,7 @@ class Classical:
     is_default: bool = False  # Whether the data chose the method.
 
     def __repr__(self) -> str:
-        return words.account(self)
+        return as_text(words.heading(self), words.sections(self))
 
     @property
     def title(self) -> str:
@@ -250,29 +253,28 @@ class Classical:
 
     def methods(self) -> str:
         """A paragraph for the methods section of a paper, with its references."""
-        return words.methods(self)
+        return str(words.methods(self))
 
-    def plot(self, kind: str = "forest", ax: Any = None) -> Figure:
-        """Draw the "forest" or the "funnel" plot."""
-        from jarbes_py.plots import rows, studies, style
+    def report(self, path: PathLike, *, control_risk: Any = None, **forest: Any) -> Path:
+        """Write a report, as HTML or, if the name ends in .docx, for Word. See `Fit.report`."""
+        from jarbes_py import report
+        from jarbes_py.frequentist import presenting
 
-        if kind not in ("forest", "funnel"):
-            raise InputError(f"A classical fit has the plots 'forest' and 'funnel', not {kind!r}.")
-        table, notes = self.studies(), [f"{self.title}.", *style.left_out(self.data.left_out)]
-        if kind == "funnel":
-            return style.finish(studies.funnel(table, self.measure, self.pooled[0], ax), notes, ax)
-        where = " (average covariates)" * bool(self.design)
-        series, totals = studies.observed(table), [rows.Total("Pooled" + where, self.pooled)]
-        if "mu_new" in (summary := self.summary()).index:
-            limits = summary.loc["mu_new", ["mean", "lower", "upper"]].to_numpy()
-            totals.append(rows.Total("New study" + where, limits, is_prediction=True))
-        everything = np.vstack([series.limits, *(total.limits for total in totals)])
-        columns = {
-            "Estimate [95% CI]": rows.as_text(self.measure, everything),
-            "Weight": [f"{weight:.1f}%" for weight in table["weight"]],
-        }
-        figure = rows.forest(list(table.index), [series], self.measure, totals, columns, ax=ax)
-        return style.finish(figure, notes, ax)
+        return report.write(path, lambda: presenting.report(self, control_risk, forest))
+
+    def plot(self, kind: str = "forest", ax: Any = None, **options: Any) -> Figure:
+        """Draw the "forest" or the "funnel" plot. The forest takes the options of a fit's."""
+        from jarbes_py import plots
+        from jarbes_py.frequentist import presenting
+
+        return plots.plot_review(presenting.review(self, kind), kind, ax, **options)
+
+    def plot_table(self, kind: str = "forest", **options: Any) -> pd.DataFrame:
+        """The numbers behind a plot."""
+        from jarbes_py import plots
+        from jarbes_py.frequentist import presenting
+
+        return plots.review_table(presenting.review(self, kind), kind, **options)
 
 
 def _inference(mean: float, variance: float, level: float, df: float = np.inf) -> list[float]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from jarbes_py.studies import groupings
 from jarbes_py.studies.covariates import reference_categories
 from jarbes_py.summary import absolute, findings, sizes, subgroups, trust
 from jarbes_py.summary import methods as paragraph
-from jarbes_py.summary.account import TRUST, about_studies, analysis_scale, as_text
+from jarbes_py.summary.account import TRUST, Sections, about_studies, analysis_scale
 from jarbes_py.summary.citations import WORKS, Methods, References
 from jarbes_py.summary.tables import reported
 from jarbes_py.support.wording import count, listing, number, numbers, p_value, with_interval
@@ -33,26 +33,31 @@ METHODS = {
     "Peto": "Peto",
 }
 _CI = "95% confidence interval"
-_LIMITS = ["mean", "lower", "upper"]
+LIMITS = ["mean", "lower", "upper"]
 
 
-def account(fit: Classical) -> str:
+def heading(fit: Classical) -> str:
+    rows = sizes.of_rows(list(fit.data.table.index), groupings.nesting(fit.data))
+    return f"{fit.title} of {rows}"
+
+
+def sections(fit: Classical, control_risk: Any = None) -> Sections:
     nesting = groupings.nesting(fit.data)
     studies = fit.data.without_zero_cell_note() if fit.method in MEASURES else fit.data
-    sections = {
-        "Result": [*_result(fit), f"This rests on {sizes.evidence(fit.data, nesting)}."],
+    evidence = f"This rests on {sizes.evidence(fit.data, nesting)}."
+    return {
+        "Result": [*_result(fit, control_risk), evidence],
         "Subgroups": _subgroups(fit),
         TRUST: [*_method(fit), *_repeats(nesting), *_funnel(fit)],
         "Data": about_studies(studies, not_estimable(fit)),
     }
-    return as_text(f"{fit.title} of {sizes.of_rows(list(studies.table.index), nesting)}", sections)
 
 
 def not_estimable(fit: Classical) -> list[str]:
     return list(fit.data.table.index[fit.studies()["TE"].isna()])
 
 
-def _result(fit: Classical) -> list[str]:
+def _result(fit: Classical, control_risk: Any) -> list[str]:
     table, measure = fit.summary(), fit.measure
     where = " at the average covariates" * bool(fit.design)
     pooled = table.loc["mu_average" if fit.design else "mu"]
@@ -60,19 +65,19 @@ def _result(fit: Classical) -> list[str]:
         f"Pooled {measure.name}{where}: {with_interval(measure.natural(fit.pooled), _CI)}"
         f"{_with_p(pooled['p']) * measure.has_no_effect}."
     ]
-    if absolute.typical_risk(fit.data):
-        found += absolute.sentences(fit.data, fit.absolute(), _CI)
+    if control_risk is not None or absolute.typical_risk(fit.data):
+        found += absolute.sentences(fit.data, fit.absolute(control_risk), _CI)
     if fit.has_tau:
-        _, lower, upper = numbers(measure.natural(table.loc["mu_new", _LIMITS]))
+        _, lower, upper = numbers(measure.natural(table.loc["mu_new", LIMITS]))
         found.append(f"Prediction interval: {lower} to {upper}.")
-        found.append(_tau(table.loc["tau", _LIMITS], analysis_scale(measure)))
+        found.append(_tau(table.loc["tau", LIMITS], analysis_scale(measure)))
     if line := heterogeneity_line(fit):
         found.append(f"Heterogeneity{' that is left' * bool(fit.design)}: {line}.")
     if fit.design:
         natural, scale = reported(measure, Parameter("gamma", Role.COEFFICIENT, ""))
         for name in fit.design.names:
             row = table.loc[f"gamma[{name}]"]
-            limits = with_interval(natural(row[_LIMITS]), _CI)
+            limits = with_interval(natural(row[LIMITS]), _CI)
             found.append(
                 f"Coefficient of {name}{scale and ', '}{scale}: {limits}{_with_p(row['p'])}."
             )
@@ -129,7 +134,7 @@ def _subgroups(fit: Classical) -> list[str]:
             found.append(f"{opening}not estimable.")
             continue
         opening += (
-            f"{measure.name} {with_interval(measure.natural(row[_LIMITS].astype(float)), _CI)}"
+            f"{measure.name} {with_interval(measure.natural(row[LIMITS].astype(float)), _CI)}"
         )
         gap = row[subgroups.DIFFERENCE].to_numpy(float)
         if name == row["reference"]:
@@ -196,7 +201,7 @@ def trimmed_and_filled(fit: Classical) -> Classical | None:
     return None
 
 
-def methods(fit: Classical) -> str:
+def methods(fit: Classical) -> Methods:
     works = References()
     found = paragraph.about_data(fit.data, {}, not_estimable(fit))
     cited = works.cite(*{fit.method} & set(WORKS))
@@ -235,4 +240,4 @@ def methods(fit: Classical) -> str:
             checks += f" and by trim-and-fill{works.cite('trim-and-fill')}"
         found.append(f"We examined the funnel by {checks}.")
     found.append(f"We did not allow for bias. We used jarbes_py {jarbes_py.__version__}.")
-    return str(Methods([found], works))
+    return Methods([found], works)

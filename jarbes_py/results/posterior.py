@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from jarbes_py.errors import InputError
 from jarbes_py.spec import Draws, Run, Spec
 from jarbes_py.summary import absolute, account, cohort, methods, prediction, subgroups, tables
 from jarbes_py.summary.convergence import Convergence, diagnose
-from jarbes_py.support.files import PathLike, replacing, writable
+from jarbes_py.support.files import PathLike
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -212,21 +213,44 @@ class Posterior:
         table = pd.DataFrame(nodes, columns=["variable", "sampler"])
         return table.value_counts(sort=False).rename("nodes").reset_index("sampler")
 
-    def save(self, path: PathLike) -> Path:
-        """Write a netCDF file that `jb.load` and ArviZ open."""
+    def save(self, path: PathLike, *, keep_columns: bool | str | Sequence[str] = False) -> Path:
+        """Write a netCDF file that `jb.load` and ArviZ open.
+
+        Only the columns in use are saved. `keep_columns` names others, or is True for all.
+        """
         from jarbes_py.storage import netcdf
 
-        return netcdf.save(self.idata, self.spec, self.run, path)
+        return netcdf.save(self.idata, self.spec, self.run, path, keep_columns)
 
-    def report(self, path: PathLike) -> Path:
-        """Write a report, as one HTML file that works offline."""
+    def report(
+        self, path: PathLike, *, control_risk: Any = None, sensitivity: Any = False, **forest: Any
+    ) -> Path:
+        """Write a report: one HTML file that works offline or, if named *.docx, a Word file.
+
+        Parameters
+        ----------
+        control_risk : float or list of float, optional
+            The risks without treatment at which to give effects per 1,000, as in `absolute`.
+        sensitivity : bool, or the result of `sensitivity`
+            Add a table of sensitivity analyses. True runs the default ones.
+        **forest
+            Options of the forest plot, such as `favours` and `sort`.
+        """
         from jarbes_py import report
+        from jarbes_py.report.content import content
 
-        path = writable(path)
-        page = report.page(self.spec, self.draws, self.run, self._other_estimates())
-        with replacing(path) as draft:
-            draft.write_text(page, encoding="utf-8")
-        return path
+        def document() -> report.Document:
+            refits = self.sensitivity() if sensitivity is True else sensitivity
+            if refits and not hasattr(refits, "table"):
+                raise InputError("sensitivity must be True, or the result of fit.sensitivity().")
+            fit = self.spec, self.draws, self.run, self.convergence
+            table = refits.table if refits else None
+            return content(*fit, self._other_estimates(), control_risk, table, **forest)
+
+        return report.write(path, document)
+
+    def sensitivity(self, variants: Any = None, **settings: Any) -> Any:
+        raise NotImplementedError("Refitting needs a Fit, which knows its model.")
 
     def plot(self, kind: str = "forest", **options: Any) -> Figure:
         """Draw a plot, such as "forest", "posterior" or "bias". One-panel plots take `ax`."""

@@ -94,15 +94,17 @@ def sentences(studies: Studies, table: pd.DataFrame, interval: str = "95% interv
     typical, found = typical_risk(studies), []
     for risk, row in table.iterrows():
         source = f" ({typical[1]})" if typical and typical[0] == risk else ""
+        needed = needed_to_treat(row)
         found.append(
             f"At a control risk of {people(row['control'])} per 1,000{source}, that is "
-            f"{change(row['difference'])} per 1,000 with the event ({interval} "
-            f"{change(row['lower'])} to {change(row['upper'])}). {_needed_to_treat(row)}".strip()
+            f"{change(row['difference'])} events per 1,000 ({interval} {change(row['lower'])} to "
+            f"{change(row['upper'])}).{needed and f' Number needed to treat: {needed}.'}"
         )
     return found
 
 
-def _needed_to_treat(row: pd.Series) -> str:
+def needed_to_treat(row: pd.Series) -> str:
+    """Where the interval includes no effect, it runs out to infinity and back (Altman 1998)."""
     if not np.all(limits := row[["difference", "lower", "upper"]].to_numpy()):
         return ""
     middle, lower, upper = (f"{math.ceil(round(1000 / abs(x), 6)):,}" for x in limits)
@@ -110,5 +112,4 @@ def _needed_to_treat(row: pd.Series) -> str:
         reach = f"from {lower} for one fewer, through no effect, to {upper} for one more"
     else:
         reach = f"{lower} to {upper}" if limits[0] < 0 else f"{upper} to {lower}"
-    way = "fewer" if limits[0] < 0 else "more"
-    return f"The number needed to treat for one event {way} is {middle} ({reach})."
+    return f"{middle} for one event {'fewer' if limits[0] < 0 else 'more'} ({reach})"

@@ -9,7 +9,7 @@ from jarbes_py.spec import Draws, Run, Spec
 from jarbes_py.studies import Measure, Studies
 from jarbes_py.summary import bias, findings, sizes, subgroups, trust
 from jarbes_py.summary.convergence import Convergence
-from jarbes_py.support.wording import count, listing, plain
+from jarbes_py.support.wording import count, listing, plain, printable
 
 Sections = dict[str, list[str]]
 
@@ -48,8 +48,7 @@ def as_text(title: str, sections: Sections) -> str:
     for name, sentences in sections.items():
         lines += ["", name] if sentences else []
         for sentence in sentences:
-            printable = "".join(c if c.isprintable() else " " for c in sentence)
-            lines += _LINES.wrap(printable)
+            lines += _LINES.wrap(printable(sentence))
     return "\n".join(lines)
 
 

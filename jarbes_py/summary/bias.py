@@ -25,9 +25,10 @@ _NAME_THE_GROUPS = (
 )
 
 
-def sentences(spec: Spec, draws: Draws) -> list[str]:
+def sentences(spec: Spec, draws: Draws, each_kind: bool = True) -> list[str]:
+    """Without `each_kind`, an average's explanations are left to a table."""
     if spec.name_of(Role.MECHANISM_EFFECT):
-        return _average(spec, draws)
+        return _average(spec, draws, each_kind)
     if spec.name_of(Role.IS_BIASED) and spec.name_of(Role.HETEROGENEITY):
         return _mixture(spec, draws)
     if spec.name_of(Role.PUBLICATION_WEIGHT):
@@ -37,7 +38,7 @@ def sentences(spec: Spec, draws: Draws) -> list[str]:
     return _rated(spec, draws) if "rated" in spec.biases else []
 
 
-def _average(spec: Spec, draws: Draws) -> list[str]:
+def _average(spec: Spec, draws: Draws, each_kind: bool) -> list[str]:
     table = mechanisms(spec, draws).sort_values("probability", ascending=False)
     likeliest = f"The likeliest single explanation is {kinds.NAMES[table.index[0]].lower()}."
     found = [likeliest]
@@ -47,13 +48,13 @@ def _average(spec: Spec, draws: Draws) -> list[str]:
             f"The probability of bias of these kinds is {percent(chance)}, against "
             f"{percent(prior)} before seeing the data. {likeliest}"
         ]
-    for kind, row in table.iterrows():
+    for kind, row in table.iterrows() if each_kind else ():
         limits = spec.measure.natural(row[["median", "lower", "upper"]].to_numpy(float))
         found.append(
             f"{kinds.NAMES[kind]}: probability {percent(row['probability'])}. The "
             f"{spec.measure.name} would then be {with_interval(limits, '')}."
         )
-    found.append("The pooled result weighs these explanations by their probabilities.")
+    found.append("The pooled result weighs all the explanations by their probabilities.")
     if spec.direction is None and (upwards := spec.facts.get("p_positive")) is not None:
         way, chance = ("upwards", upwards) if upwards >= 0.5 else ("downwards", 1 - upwards)
         found.append(

@@ -1,7 +1,8 @@
 """The works that a methods paragraph cites, numbered as they first appear."""
 
-import re
 from dataclasses import dataclass
+
+from jarbes_py.support.wording import printable
 
 WORKS = {
     "JAGS": "Plummer M (2003). JAGS: a program for analysis of Bayesian graphical models using "
@@ -58,4 +59,4 @@ class Methods:
     def __str__(self) -> str:
         text = " ".join(sentence for paragraph in self.paragraphs for sentence in paragraph)
         listing = (f"[{i}] {reference}" for i, reference in enumerate(self.references, 1))
-        return "\n".join([re.sub(r"\s", " ", text), "", *listing]).rstrip()
+        return "\n".join([printable(text), "", *listing]).rstrip()

@@ -35,6 +35,10 @@ def estimate(values: np.ndarray, level: float = 0.95, interval: str = "central")
     return np.stack([np.median(values, axis=0), *limits])
 
 
+def listed_parameters(spec: Spec) -> list[Parameter]:
+    return [p for p in spec.parameters if "study" not in p.dims and p.role not in _UNLISTED]
+
+
 def summary(
     spec: Spec,
     draws: Draws,
@@ -47,7 +51,7 @@ def summary(
 
     known = {parameter.name: parameter for parameter in spec.parameters}
     if parameters is None:
-        chosen = [p for p in known.values() if "study" not in p.dims and p.role not in _UNLISTED]
+        chosen = listed_parameters(spec)
     else:
         names = [parameters] if isinstance(parameters, str) else parameters
         chosen = [known[_checked_name(spec, name)] for name in names]

@@ -48,6 +48,15 @@ def with_interval(
     return f"{median} ({name}{name and ' '}{lower} to {upper})"
 
 
+def printable(text: str) -> str:
+    """The text with a space for each control character, which no terminal or document can show."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def mid_sentence(text: str) -> str:
     """A heading without its capital, unless that begins an abbreviation or a name."""
     keeps = text[1:2].isupper() or text.startswith(("Dirichlet", "Bayes"))
