@@ -16,7 +16,7 @@ from jarbes_py.frequentist import words
 from jarbes_py.frequentist.counts import MEASURES, Counts
 from jarbes_py.probability import asymmetry
 from jarbes_py.probability.estimators import Problem, Weighted, h_from_q
-from jarbes_py.studies import Measure, Studies, get_measure
+from jarbes_py.studies import Measure, Studies, get_measure, groupings
 from jarbes_py.studies.covariates import Design
 from jarbes_py.summary import absolute
 from jarbes_py.summary.account import as_text
@@ -177,12 +177,16 @@ class Classical:
         known = sorted(self.by_subgroup, key=lambda x: np.isnan(self.by_subgroup[x].pooled[0]))
         reference = checked_reference(reference, known)
         base, base_sd, *_ = self.by_subgroup[reference]._pooled()
-        rows = {}
+        rows, nesting = {}, groupings.nesting(self.data)
         for name, part in self.by_subgroup.items():
             own, spread = part._pooled(level), part.heterogeneity()["estimate"]
             gap, _, *rest = _inference(own[0] - base, own[1] ** 2 + base_sd**2, level)
             rows[name] = [
-                *(len(part.data.table), *own, part.tau2**0.5 if part.has_tau else np.nan),
+                *(
+                    len({nesting.get(row, row) for row in part.data.table.index}),
+                    *own,
+                    part.tau2**0.5 if part.has_tau else np.nan,
+                ),
                 *(spread.iloc[1] if len(spread) else np.nan, reference),
                 *([np.nan] * 4 if name == reference else [gap, *rest]),
             ]

@@ -73,7 +73,8 @@ def content(
         ],
         "Script": [Text("code", [run.script]), Text("paragraph", [f"{versions}."])],
     }
-    doubts = [*about_bias[:1], *trust.sentences(spec, draws, run), *left_out(spec.studies.left_out)]
+    doubts = [*about_bias[:1], *trust.sentences(spec, draws, run), *trust.anchors(spec)]
+    doubts += left_out(spec.studies.left_out)
     doubts.append(
         f"The computation {'converged' if convergence.converged else 'did not converge'}."
     )

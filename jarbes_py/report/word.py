@@ -53,10 +53,10 @@ def _blank(title: str) -> Any:
     page.page_width, page.page_height = map(Mm, _A4)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(_MARGIN)
     styles = file.styles
-    styles["Normal"].font.name, styles["Normal"].font.size = "Calibri", Pt(10.5)
+    styles["Normal"].font.name, styles["Normal"].font.size = "Arial", Pt(10)
     styles["Title"].font.size = Pt(18)
     styles["Caption"].font.bold, styles["Caption"].font.color.rgb = False, RGBColor(60, 60, 60)
-    for name, size, space in (("Small", 9, 3), ("Cell", 8.5, 1), ("Code", 7.5, 0)):
+    for name, size, space in (("Small", 9, 3), ("Cell", 8, 1), ("Code", 7.5, 0)):
         style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
         style.base_style, style.font.size = styles["Normal"], Pt(size)
         style.paragraph_format.space_after, style.paragraph_format.line_spacing = Pt(space), 1
@@ -95,12 +95,16 @@ def _caption(file: Any, label: str, text: str) -> Any:
     return paragraph
 
 
+def _room(heading: str, *cells: str) -> int:
+    """A column's share of the width, in letters. Its heading and its long cells may wrap."""
+    return min(max(map(len, ["", *heading.split(), *cells])), 32) + 4
+
+
 def _table(file: Any, label: str, block: Table) -> None:
     if label:
         _caption(file, label, block.caption).paragraph_format.keep_with_next = True
     lines = [block.header, *block.rows]
-    lengths = [min(max(len(x) for x in column[1:]), 32) for column in zip(*lines, strict=True)]
-    lengths = [max(length, 8) + 3 for length in lengths]
+    lengths = [_room(*column) for column in zip(*lines, strict=True)]
     table = file.add_table(0, len(lengths), style="Light List Accent 1")
     table.autofit = False
     for column, length in zip(table.columns, lengths, strict=True):

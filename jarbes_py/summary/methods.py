@@ -5,7 +5,7 @@ from jarbes_py.spec import EDITED, Role, Run, Spec
 from jarbes_py.studies import Studies, get_measure, groupings
 from jarbes_py.studies.collection import PETO
 from jarbes_py.studies.covariates import design
-from jarbes_py.summary import findings, kinds, sizes, subgroups
+from jarbes_py.summary import findings, kinds, sizes, subgroups, trust
 from jarbes_py.summary.citations import WORKS, Methods, References
 from jarbes_py.summary.convergence import Convergence
 from jarbes_py.summary.heterogeneity import small_study_test
@@ -99,7 +99,7 @@ def zero_cells(studies: Studies) -> list[str]:
         return ["Each study's odds ratio was Peto's."]
     if not (zero := studies.zero_cells):
         return []
-    return [f"We added 0.5 to every cell of studies with a zero cell ({len(zero):,})."]
+    return [f"We added 0.5 to every cell of the studies with a zero cell ({listing(zero)})."]
 
 
 def _model(spec: Spec, works: References) -> list[str]:
@@ -257,14 +257,11 @@ def _direction(spec: Spec) -> list[str]:
 
 
 def _anchors(spec: Spec) -> list[str]:
-    groups = {
-        word: [label for label, biased in spec.anchors.items() if biased == is_biased]
-        for word, is_biased in (("unbiased", False), ("biased", True))
-    }
-    assumed = [f"{listing(labels, 30)} to be {word}" for word, labels in groups.items() if labels]
+    if not spec.anchors:
+        return []
     rule = spec.anchor_rule or spec.options.get("anchors", "quartile")
     chosen = _ANCHOR_RULES[rule if isinstance(rule, str) else "given"]
-    return [f"To identify the model we assumed {listed(assumed)}, chosen {chosen}."] * bool(assumed)
+    return [f"To identify the model we assumed {trust.assumed(spec, most=100)}, chosen {chosen}."]
 
 
 def in_words(prior: Prior) -> str:

@@ -8,7 +8,7 @@ from jarbes_py.studies import groupings
 from jarbes_py.studies.covariates import design
 from jarbes_py.summary import kinds, sizes, subgroups
 from jarbes_py.summary.heterogeneity import small_study_test
-from jarbes_py.support.wording import count, listing, p_value
+from jarbes_py.support.wording import count, listed, listing, p_value
 
 _FEW = 5  # With fewer studies or designs, the prior for their spread decides the interval.
 _BIAS_SLOPE = Normal(0, 2.5)  # The prior for the log odds of bias, for each SD of a covariate.
@@ -26,6 +26,24 @@ def sentences(spec: Spec, draws: Draws, run: Run) -> list[str]:
         *_unmoved_priors(spec, draws),
         *_uninformed_bias_formula(spec, draws),
     ]
+
+
+def anchors(spec: Spec) -> list[str]:
+    """The gist of the assumed labels, for a reader who does not get as far as the assumptions."""
+    if not spec.anchors:
+        return []
+    chosen = {"given": "by the analyst", "ratings": "by the risk-of-bias ratings"}
+    source = chosen.get(spec.anchor_rule or "", "by a rule")
+    return [f"The model assumes {assumed(spec, most=3)}. That was decided {source}, not found."]
+
+
+def assumed(spec: Spec, most: int) -> str:
+    """ "A and B to be unbiased and C to be biased"."""
+    groups = {
+        word: [label for label, biased in spec.anchors.items() if biased == is_biased]
+        for word, is_biased in (("unbiased", False), ("biased", True))
+    }
+    return listed(f"{listing(each, most)} to be {word}" for word, each in groups.items() if each)
 
 
 def _coverage(spec: Spec) -> str:
