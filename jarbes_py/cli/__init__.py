@@ -15,7 +15,7 @@ from jarbes_py.errors import InputError, SamplerError
 # Each is built by `command(arguments)` in the module of its name.
 COMMANDS = {
     "fit": "Fit a model to a file of studies.",
-    "report": "Write the HTML report of a saved fit.",
+    "report": "Write the report of a saved fit, as HTML or for Word.",
     "plot": "Draw a plot of a saved fit, or of a file of studies.",
     "compare": "Compare saved fits.",
     "sensitivity": "Refit a saved fit under other assumptions.",

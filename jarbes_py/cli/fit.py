@@ -11,9 +11,11 @@ from jarbes_py.calls import build_model
 from jarbes_py.cli import output
 from jarbes_py.cli.building import File, for_each_model
 from jarbes_py.cli.plot_options import check_used, looks_of, with_plot_options
+from jarbes_py.cli.report import ControlRisk, Sensitivity
 from jarbes_py.errors import InputError
 from jarbes_py.plots import check_kind
 from jarbes_py.plots.options import ForestOptions
+from jarbes_py.report import checked as check_report
 from jarbes_py.studies import get_measure
 from jarbes_py.support.wording import with_interval
 from jarbes_py.workflows.many import fit_many
@@ -29,6 +31,8 @@ def fit(
     file: File,
     form: output.Format = "text",
     report: output.Report = None,
+    control_risk: ControlRisk = None,
+    sensitivity: Sensitivity = False,
     save: output.Save = None,
     keep_columns: output.KeepColumns = None,
     plots: output.Plots = None,
@@ -40,6 +44,10 @@ def fit(
     **options: Any,
 ) -> None:
     """Fit a model to a file of studies. `jarbes fit MODEL --help` lists its options."""
+    if (control_risk or sensitivity) and not report:
+        raise InputError("--control-risk and --sensitivity add to the report. Give --report too.")
+    if keep_columns and not save:
+        raise InputError("--keep-columns says what --save keeps. Give --save too.")
     if by:
         if report or save or plots or looks or script or templates:
             raise InputError(
@@ -50,6 +58,8 @@ def fit(
         raise typer.Exit(0 if table["converged"].all() else output.NOT_CONVERGED)
     kinds = output.checked(plots, [report, save], [file, script, options.get("data_ipd")])
     check_used(looks, [*kinds.values(), *["forest"] * bool(report)])
+    if report:
+        check_report(report)
     built = build_model(model, file, **options)
     if templates:
         built = built.with_templates(templates)
@@ -58,7 +68,8 @@ def fit(
     for kind in kinds.values():
         check_kind(built.spec, kind)
     ForestOptions(**looks_of("forest", looks)).check(built.spec.all_studies)
-    output.finish(built.fit(), form, report, save, kinds, looks, keep_columns)
+    reporting = {"control_risk": control_risk or None, "sensitivity": sensitivity}
+    output.finish(built.fit(), form, report, save, kinds, looks, keep_columns, **reporting)
 
 
 def _brief(table: Any, by: list[str]) -> str:

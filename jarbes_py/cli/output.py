@@ -24,7 +24,7 @@ Format = Annotated[
     Literal["text", "csv", "json"],
     typer.Option("--format", help="An account in words, the main table, or JSON."),
 ]
-Report = Annotated[str | None, typer.Option(help="Write an HTML report to this file.")]
+Report = Annotated[str | None, typer.Option(help="Write a report to this .html or .docx file.")]
 Save = Annotated[str | None, typer.Option(help="Save the fit to this netCDF file.")]
 KeepColumns = Annotated[
     list[str] | None,
@@ -85,13 +85,14 @@ def finish(
     plots: dict[str, str],
     looks: dict[str, Any] | None = None,
     keep_columns: Sequence[str] | None = None,
+    **reporting: Any,
 ) -> None:
     # Files first: a reader that closes the pipe early must not cost the user the fit.
     try:
         if save:
-            fit.save(save)
+            fit.save(save, keep_columns=keep_columns == ["all"] or keep_columns or False)
         if report:
-            fit.report(report, **looks_of("forest", looks or {}))
+            fit.report(report, **reporting, **looks_of("forest", looks or {}))
         write_plots(fit, plots, looks)
     finally:
         if form == "csv":  # The table has no room for what its reader must know.

@@ -33,7 +33,7 @@ def table(review: Review) -> pd.DataFrame:
 
 def draw(review: Review, ax: Axes | None = None) -> Picture:
     found, measure, own = table(review), review.measure, ax
-    ax = style.panel(ax, right=0.85 if "p_biased" in found else 0.25)
+    ax = style.panel(ax, right=0.9 if "p_biased" in found else 0.25)
     y, se = found["TE"].to_numpy(), found["seTE"].to_numpy()
     depth = 1.08 * min(se.max(), 20 * np.median(se))
     down, covered = np.linspace(0, depth, 50), list(y)
@@ -51,7 +51,6 @@ def draw(review: Review, ax: Axes | None = None) -> Picture:
     axis.effect_axis(ax, measure, covered)
     ax.set_ylim(depth, 0)
     ax.set_ylabel(f"Standard error of the {measure.scale_name}")
-    ax.locator_params(axis="y", nbins=5)
     style.legend(ax)
     notes = [*review.notes, *style.left_out(review.studies.left_out)]
     if hidden := int(np.sum(se > depth)):
@@ -61,6 +60,7 @@ def draw(review: Review, ax: Axes | None = None) -> Picture:
 
 def _contours(ax: Axes, review: Review, down: np.ndarray) -> None:
     ax.set_facecolor(_BEYOND)
+    ax.fill([], [], facecolor=_BEYOND, edgecolor="#BBBBBB", linewidth=0.4, label="p below 0.01")
     for p, (name, shade) in _CONTOURS.items():
         reach = ndtri(1 - p / 2) * down
         edges = review.measure.natural(-reach), review.measure.natural(reach)

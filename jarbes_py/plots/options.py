@@ -16,6 +16,7 @@ PAGE = "{page}"
 FORMATS = ("png", "svg", "pdf", "tif", "tiff")
 WIDTHS = {"single": 89, "double": 183}  # A journal's columns, in mm.
 ORDERS = ("effect", "weight", "precision", "study")
+_SAVED = "A saved fit has only the columns that it uses and those named in keep_columns."
 _SMALLEST, _WIDEST = 80, 1000
 
 
@@ -82,11 +83,11 @@ class ForestOptions:
             raise InputError(f"A {measure.name} favours neither side. Leave out favours.")
         if self.sort is not None and str(self.sort).removeprefix("-") not in (*ORDERS, *columns):
             choices = listed(map(repr, [*ORDERS, *columns]), "or", 40)
-            raise InputError(f"Cannot sort by {self.sort!r}. Choose {choices}.")
+            raise InputError(f"Cannot sort by {self.sort!r}. Choose {choices}. {_SAVED}")
         if unknown := [name for name in self.extra_columns if name not in columns]:
             raise InputError(
                 f"extra names {unknown[0]!r}, which is not a column. "
-                f"The table has {listed(map(repr, columns), most=40)}."
+                f"The table has {listed(map(repr, columns), most=40)}. {_SAVED}"
             )
         height = _numbers(self.height)
         if height.shape or not height >= _SMALLEST:

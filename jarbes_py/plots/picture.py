@@ -30,6 +30,7 @@ class Picture(Figure):
     """A figure that pyplot does not hold, so nothing leaks, and that a notebook shows once."""
 
     notes: Sequence[str] = ()
+    note_size: float = NOTE_SIZE
     paginate: Callable[[Sequence[str]], list["Picture"]] | None = None  # Given the footnotes.
 
     @cached_property
@@ -65,7 +66,10 @@ class Picture(Figure):
         from matplotlib.backends.backend_pdf import PdfPages
 
         if not isinstance(target, PdfPages):
-            with rc_context(_SAVING), PdfPages(target, options.pop("metadata", None)) as book:
+            with (
+                rc_context(_SAVING),
+                PdfPages(target, metadata=options.pop("metadata", None)) as book,
+            ):
                 return self._save_pages(book, options)
         for page in self.pages:
             page.savefig(target, **options | {"format": "pdf"})
@@ -90,16 +94,20 @@ class Picture(Figure):
 
     def footnote(self, notes: Sequence[str], colour: str) -> None:
         self.notes = notes
-        lines = note_lines(notes, 72 * self.get_figwidth())
+        lines = note_lines(notes, 72 * self.get_figwidth(), self.note_size)
         self.grow(bottom=NOTE_PITCH * len(lines) + MARGIN)
         for row, line in enumerate(reversed(lines)):
             place = MARGIN / 72, (MARGIN + 2 + NOTE_PITCH * row) / 72
-            look: dict[str, Any] = {"fontsize": NOTE_SIZE, "color": colour, "parse_math": False}
+            look: dict[str, Any] = {
+                "fontsize": self.note_size,
+                "color": colour,
+                "parse_math": False,
+            }
             self.text(*place, line, transform=self.dpi_scale_trans, **look)
 
 
-def note_lines(notes: Sequence[str], width: float) -> list[str]:
-    return text.wrap(" ".join(notes), width - 2 * MARGIN, NOTE_SIZE) if notes else []
+def note_lines(notes: Sequence[str], width: float, size: float) -> list[str]:
+    return text.wrap(" ".join(notes), width - 2 * MARGIN, size) if notes else []
 
 
 def save(picture: Picture, path: PathLike) -> None:

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.text import Text
+from matplotlib.ticker import NullLocator
 
 from jarbes_py.plots import text
 from jarbes_py.plots.picture import Picture
@@ -58,7 +60,8 @@ def panels(
     grid = np.empty((len(heights), len(widths)), object)
     for row, column in np.ndindex(grid.shape):
         box = xs[column], down - ys[row] - heights[row], widths[column], heights[row]
-        grid[row, column] = tidy(picture.add_axes(tuple(np.divide(box, (across, down) * 2))))
+        grid[row, column] = ax = tidy(picture.add_axes(tuple(np.divide(box, (across, down) * 2))))
+        ax.locator_params(nbins=5)  # Ticks are most of what a simple figure costs.
     return grid
 
 
@@ -72,6 +75,12 @@ def tidy(ax: Axes) -> Axes:
     for label in (ax.xaxis.label, ax.yaxis.label):
         label.set_fontsize(SIZE + 1)
     return ax
+
+
+def hide(*axes: Axis) -> None:
+    for axis in axes:
+        axis.set_visible(False)
+        axis.set_major_locator(NullLocator())  # Or its ticks would still be made.
 
 
 def figure_of(ax: Axes) -> Any:
@@ -118,7 +127,8 @@ def density(values: np.ndarray, tail: float = 0.002) -> tuple[np.ndarray, np.nda
     """A smooth density of draws, without the far tails that would flatten it."""
     from arviz_stats.base import array_stats
 
-    low, high = np.quantile(values, [tail, 1 - tail])
+    low, first, last, high = np.quantile(values, [tail, 0.05, 0.95, 1 - tail])
+    low, high = max(low, 2 * first - last), min(high, 2 * last - first)
     inside = values[(values >= low) & (values <= high)]
     grid, height, _ = array_stats.kde(inside, bw="silverman", bw_fct=1.3, grid_len=200)
     return grid, height * len(inside) / len(values)
@@ -160,7 +170,7 @@ def colour_bar(ax: Axes, coloured: Any, label: str) -> None:
     bar = ax.inset_axes((1 + width, 0.1, width, 0.8))
     shades = coloured.to_rgba(np.linspace(0, 1, 64))[:, None]
     bar.imshow(shades, extent=(0, 1, 0, 1), origin="lower", aspect="auto", interpolation="none")
-    bar.xaxis.set_visible(False)
+    hide(bar.xaxis)
     bar.yaxis.set(ticks_position="right", label_position="right", ticks=[0, 0.5, 1])
     bar.set_ylabel(label, fontsize=SIZE)
     bar.tick_params(labelsize=SIZE)

@@ -35,7 +35,7 @@ def families(text: str = "") -> list[str]:
 @cache
 def _advance(character: str, bold: bool) -> float:
     """A character's width in ems. Summing these is far cheaper than laying out each text."""
-    font = FontProperties(families(character), weight="bold" if bold else "normal", size=1)
+    font = FontProperties(family=families(character), weight="bold" if bold else "normal", size=1)
     with_it, without = (
         text_to_path.get_text_width_height_descent(sample, font, False)[0]
         for sample in (f"|{character}|", "||")

@@ -1,17 +1,14 @@
-"""Plots, and the report that shows them."""
+"""Every plot but the forest, checked by its numbers against the draws or a formula."""
 
 import io
-import os
-import shutil
-import subprocess
-from html.parser import HTMLParser
-from itertools import combinations
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
-from cases import CASES, model_of
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from cases import CASES, STUDIES, model_of
+from pictures import assert_legible, collection, diamonds, intervals, line, words
+from scipy import special, stats
 
 import jarbes_py as jb
 from jarbes_py import plots
@@ -19,6 +16,7 @@ from jarbes_py.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning")
 LABELS = ["<script>alert(1)</script>", "$x^$", "=1+1", "007", "A long label, " * 8, "Müller"]
+QUANTILES = [0.5, 0.025, 0.975]
 
 
 @pytest.fixture(scope="module")
@@ -27,39 +25,161 @@ def fit():
     return jb.bcmixmeta(table, anchors="extremes", seed=1)
 
 
+@pytest.fixture(scope="module")
+def plain():
+    return jb.metarandom("covid_hypertension", seed=1)
+
+
+def short(case):
+    return model_of(case).fit(seed=1, nr_iterations=200)
+
+
+def limits(draws):
+    return np.quantile(draws, QUANTILES, axis=(0, 1)).T
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
-def test_every_model_has_a_report_and_numbers_for_each_plot(case, tmp_path):
-    fit = model_of(case).fit(seed=1, nr_iterations=200)
-    page = fit.report(tmp_path / "report.html").read_text()
+def test_every_plot_of_every_model_is_legible_and_has_numbers(case):
+    fit = short(case)
     for kind in plots.kinds_for(fit.spec):
-        assert f'<figure id="{kind}">' in page and len(fit.plot_table(kind))
-    assert "did not converge" in page and plt.get_fignums() == []
+        texts = [text.get_text() for text, _ in assert_legible(fit.plot(kind))]
+        assert len(fit.plot_table(kind)) and "NOT CONVERGED" in " ".join(texts)
+    assert plt.get_fignums() == []
 
 
-@pytest.mark.parametrize("n", [6, 300])
-def test_text_in_the_forest_is_neither_clipped_nor_overlapping(n, fit):
-    figure = fit.plot("forest") if n == 6 else jb.plot_data(jb.simulate(n, seed=1))
-    FigureCanvasAgg(figure).draw()
-    boxes = [text.get_window_extent() for text in figure.axes[0].texts]
-    assert len(boxes) > 2 * n
-    assert all(figure.bbox.contains(b.x0, b.y0) and figure.bbox.contains(b.x1, b.y1) for b in boxes)
-    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+def test_the_posterior_plot_draws_the_densities_of_the_draws(plain):
+    ax = plain.plot("posterior").axes[0]
+    for label, name in (("Pooled effect", "mu"), ("New study", "mu_new")):
+        ratio, density = line(ax, label).T
+        for x in np.quantile(plain.draws[name], [0.1, 0.5, 0.9]):
+            below = np.log(ratio) <= x
+            mass = np.trapezoid(density[below], np.log(ratio[below]))
+            assert mass == pytest.approx(np.mean(plain.draws[name] < x), abs=0.03)
 
 
-def test_the_forest_draws_the_tables_numbers_as_ratios(fit):
-    _, ax = plt.subplots()
-    assert fit.plot("forest", ax=ax) is ax.figure and ax.get_xscale() == "log"
-    (corrected,) = [dots for dots in ax.collections if dots.get_label() == "Corrected"]
-    assert np.array(corrected.get_offsets())[:, 0] == pytest.approx(np.exp(fit.studies()["theta"]))
-    plt.close("all")
+def test_the_predictive_plot_adds_each_studys_own_error(plain):
+    table = plain.plot_table("predictive")
+    new, se = plain.draws["mu_new"].reshape(-1, 1), table["seTE"].to_numpy()
+    for name, share in zip(["median", "lower", "upper"], QUANTILES, strict=True):
+        below = special.ndtr((table[name].to_numpy() - new) / se).mean(axis=0)
+        assert below == pytest.approx(share, abs=5 * (share * (1 - share) / 2000) ** 0.5)
+    ax = plain.plot("predictive").axes[0]
+    expected = np.exp(table[["median", "lower", "upper"]].to_numpy())
+    assert intervals(ax, "Expected")[:, :3] == pytest.approx(expected.clip(*ax.get_xlim()))
+    inside = table[~table["outside"]]
+    assert intervals(ax, "Reported")[:, 0] == pytest.approx(np.exp(inside["TE"]))
+
+
+def test_the_funnel_has_the_studies_and_the_contours_of_significance(fit):
+    ax, studies = fit.plot("funnel").axes[0], fit.studies()
+    dots = collection(ax, "_studies")
+    points = np.column_stack([np.exp(studies["TE"]), studies["seTE"]])
+    assert np.asarray(dots.get_offsets()) == pytest.approx(points)
+    assert list(dots.get_array()) == list(fit.draws["I"].mean(axis=(0, 1)))
+    for label, z in (
+        ("p above 0.10", 1.6449),
+        ("p 0.05 to 0.10", 1.96),
+        ("p 0.01 to 0.05", 2.5758),
+    ):
+        ratio, se = collection(ax, label).get_paths()[0].vertices.T
+        assert abs(np.log(ratio)) == pytest.approx(z * se, abs=2e-4)
+    ratio, se = line(ax, "95% of studies if τ = 0").T
+    assert abs(np.log(ratio) - np.median(fit.draws["mu"])) == pytest.approx(1.96 * se, abs=1e-4)
+
+
+def test_the_bias_plot_has_the_share_across_and_the_size_up(fit):
+    ax = fit.plot("bias").axes[1]
+    pairs = set(zip(fit.draws["p_bias"].ravel(), fit.draws["B"].ravel(), strict=True))
+    points = set(map(tuple, np.asarray(ax.collections[0].get_offsets())))
+    assert len(points) > 500 and points <= pairs
+
+
+def test_the_heat_map_counts_shared_clusters(fit):
+    table, figure = fit.plot_table("coclustering"), fit.plot("coclustering")
+    order = [LABELS.index(label) if label in LABELS else 4 for label in table.index]
+    clusters = fit.draws["cluster"][..., order]
+    expected = (clusters[..., None] == clusters[..., None, :]).mean(axis=(0, 1))
+    assert np.asarray(figure.axes[1].images[0].get_array()) == pytest.approx(expected)
+    assert figure.axes[2].patches[0].get_data().values == pytest.approx(
+        fit.draws["I"].mean(axis=(0, 1))[order]
+    )
+
+
+def test_the_prior_plot_has_the_prior_and_the_posterior():
+    fit = jb.metarandom("no2", prior_tau=jb.HalfNormal(0.3), seed=1)
+    x, prior = line(fit.plot("prior").axes[1], "Prior").T
+    assert prior == pytest.approx(stats.halfnorm.pdf(x, scale=0.3))
+    mu = fit.plot_table("prior").loc["mu"].dropna()
+    mean = np.average(mu["value"], weights=mu["posterior"])
+    assert mean == pytest.approx(fit.draws["mu"].mean(), abs=0.05 * fit.draws["mu"].std())
+
+
+def test_the_chains_are_drawn_in_order(plain):
+    for path, chain in zip(plain.plot("chains").axes[1].lines, plain.draws["tau"], strict=True):
+        assert list(path.get_ydata()) == list(chain[path.get_xdata()])
+
+
+def test_the_regression_line_is_the_intercept_plus_the_slope():
+    fit = jb.metarandom(STUDIES, formula="~ dose", seed=1, nr_iterations=200)
+    ax = fit.plot("regression").axes[0]
+    dose, effect = ax.lines[0].get_xydata().T
+    expected = limits(fit.draws["mu"][..., None] + fit.draws["gamma"] * dose)
+    assert effect == pytest.approx(expected[:, 0])
+    band = collection(ax, "Mean (95%)").get_paths()[0].vertices[:, 1]
+    assert np.unique(band) == pytest.approx(np.sort(expected[:, 1:].ravel()))
+    for figure in (ax.figure, jb.plot_data(STUDIES, "~ dose + design")):
+        bubbles = figure.axes[0].collections[-1].get_offsets()
+        assert np.asarray(bubbles) == pytest.approx(STUDIES[["dose", "TE"]].to_numpy())
+
+
+def test_the_designs_are_their_means():
+    fit = short("b3lmeta")
+    ax = fit.plot("designs").axes[0]
+    expected = limits(fit.draws["mu_design"])
+    assert intervals(ax, "Design")[:, 0] == pytest.approx(expected[:, 0])
+    assert diamonds(ax)[0] == pytest.approx(limits(fit.draws["mu"]))
+    counts = fit.plot_table("designs")["studies"].to_dict()
+    assert counts == {"RCT": 4, "cohort": 3, "case series": 3}
+
+
+def test_the_arms_are_their_means():
+    fit = short("armmeta")
+    table, data = fit.plot_table("arms"), jb.load_dataset("amlodipine")
+    for arm, mean in zip(("treat", "control"), fit.spec.with_role("arm_mean"), strict=True):
+        assert table.loc[mean.description].loc["model"].to_numpy() == pytest.approx(
+            limits(fit.draws[mean.name])
+        )
+        alone = table.loc[mean.description].loc["alone"]
+        se = (
+            np.median(fit.spec.pick(fit.draws, "patient_sd"), 0)
+            / data[f"n_{arm}"].to_numpy() ** 0.5
+        )
+        assert (abs(alone["median"].to_numpy() - data[f"mean_{arm}"]) < 0.25 * se).all()
+        assert (alone["upper"] - alone["lower"]).to_numpy() == pytest.approx(3.92 * se, rel=0.2)
+
+
+def test_the_plots_of_baseline_risk():
+    fit = model_of("hmr", link="logit").fit(seed=1, nr_iterations=200)
+    pick = lambda role: fit.spec.pick(fit.draws, role)  # noqa: E731
+    risk, ratio = line(fit.plot("baseline_risk").axes[0], "Mean effect").T
+    gap = special.logit(risk)[:, None] - pick("mean_baseline")
+    effects = pick("mean_link_effect") + pick("baseline_slope") * gap
+    assert np.log(ratio) == pytest.approx(np.median(effects, axis=1))
+
+    weight = fit.spec.with_role("weight")[0]
+    found = intervals(fit.plot("weights").axes[0], weight.description)[:, 0]
+    assert found == pytest.approx(np.median(pick("weight"), axis=0))
+
+    expected = fit.effect("male").iloc[0]
+    (point,) = collection(fit.plot("effect", subgroup="male").axes[0], "male = 1").get_offsets()
+    assert list(point) == pytest.approx([expected["risk"], np.exp(expected["median"])], rel=1e-3)
 
 
 @pytest.mark.parametrize("kind", ["forest", "coclustering", "predictive"])
 def test_labels_stay_text_in_plots(kind, fit):
     image = io.StringIO()
-    with plt.rc_context({"svg.fonttype": "none"}):
-        fit.plot(kind).savefig(image, format="svg")
+    fit.plot(kind).savefig(image, format="svg")
     assert all(text in image.getvalue() for text in ("$x^$", "=1+1", "007", "&lt;script&gt;"))
 
 
@@ -67,50 +187,7 @@ def test_a_wrong_kind_or_option_lists_the_right_ones(fit):
     with pytest.raises(jb.InputError, match="It has forest, posterior, bias"):
         fit.plot("tau_trace")
     with pytest.raises(jb.InputError, match="It takes ax"):
-        fit.plot("forest", colour="red")
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.links, self.texts = set(), [], []
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.texts.append(data)
-
-
-def test_labels_stay_text_in_html_and_the_report_is_offline(fit, tmp_path):
-    report = Page(fit.report(tmp_path / "r.html").read_text("utf-8"))
-    assert {*LABELS[:4], "Not corrected", "Classical (REML)"} <= set(report.texts)
-    assert all(link.startswith("data:") for link in report.links)
-    others = [fit, fit.model, jb.compare({LABELS[0]: fit})]
-    assert all("script" not in p.tags for p in [report, *(Page(x._repr_html_()) for x in others)])
-
-
-@pytest.mark.slow
-def test_the_report_opens_in_chromium_without_error(fit, tmp_path):
-    if not shutil.which("chromium"):
-        (pytest.fail if os.environ.get("JARBES_NO_SKIPS") else pytest.skip)("needs chromium")
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--enable-logging=stderr",
-        "--dump-dom",
-    ] + ["--no-sandbox"] * (os.geteuid() == 0)
-    address = fit.report(tmp_path / "r.html").as_uri()
-    command = ["chromium", *flags, f"--user-data-dir={tmp_path / 'profile'}", address]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert "Allowing for bias" in done.stdout and "CONSOLE" not in done.stderr
+        fit.plot("posterior", colour="red")
 
 
 def status(line):
@@ -126,15 +203,24 @@ def test_outputs_are_written_even_without_convergence(tmp_path, monkeypatch):
     assert status("plot forest a.nc --out a.png") == 0
     starts = [(tmp_path / f"a.{x}").read_bytes()[:4] for x in ("html", "pdf", "svg", "png")]
     assert starts == [b"<!do", b"%PDF", b"<?xm", b"\x89PNG"]
+    assert "NOT CONVERGED" in " ".join(words(jb.load("a.nc").plot()))
 
 
 @pytest.mark.parametrize(
     "outputs",
     ["--save in.csv", "--report no/r.html", "--plot forest=a.jpg", "--plot tau_trace=a.png"]
-    + ["--save x --report x"],
+    + ["--save x --report x", "--plot forest=a.png --sort age", "--greyscale", "--report r.pdf"],
 )
 def test_outputs_are_checked_before_sampling(outputs, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(jb.Model, "fit", lambda _: pytest.fail("sampled"))
     jb.simulate(seed=1).to_csv("in.csv")
     assert status(f"fit bcmeta in.csv {outputs}") == 2
+
+
+def test_groups_are_printed_on_the_reported_scale(tmp_path, capsys):
+    table = pd.DataFrame({"group": ["a"] * 4 + ["b"] * 4, "seTE": 0.01})
+    table.assign(TE=np.log([2] * 4 + [0.5] * 4)).to_csv(tmp_path / "in.csv", index=False)
+    status(f"fit metarandom {tmp_path / 'in.csv'} --by group --measure OR --seed 1 --cores 1")
+    printed = capsys.readouterr().out
+    assert "odds ratio 2.00 (1.9" in printed and "odds ratio 0.500 (0.4" in printed

@@ -13,7 +13,7 @@ from jarbes_py.plots.options import ForestOptions
 from jarbes_py.plots.review import Review
 from jarbes_py.studies.cells import texts
 
-# The review's own numbers. The first set whose roles gave the effects is shown.
+# The review's own numbers. The first set that the table has is shown.
 _OWN = (
     {"events": "Events", "n": "Total"},
     {"events": "Events", "time": "Time"},
@@ -76,8 +76,9 @@ def _writer(values: np.ndarray, comma: str = "") -> Callable[[float], str]:
 
 
 def _own_numbers(review: Review, found: pd.DataFrame, options: ForestOptions) -> Iterator[Column]:
-    studies = review.studies
-    table = studies.table[[name for name in studies.table if _was_read(review, name)]]
+    table = review.studies.table.select_dtypes("number")
+    # A bare n may be anything, unless the effects came from it.
+    table = table[[name for name in table if "_" in str(name) or name in review.studies.columns]]
     variances = table.filter(regex="^var_")
     table = table.assign(**{f"sd_{name[4:]}": variances[name] ** 0.5 for name in variances})
     treat, control = (_cut(arm) for arm in options.arms or ("Treatment", "Control"))
@@ -93,13 +94,6 @@ def _own_numbers(review: Review, found: pd.DataFrame, options: ForestOptions) ->
                     for row, places in zip(found["row"], found["members"], strict=True)
                 ]
                 yield Column(heading, _cells(shown, _writer(values, ",")), True, group)
-
-
-def _was_read(review: Review, name: str) -> bool:
-    """Whether the effects came from this column, or from the one that it was worked out from."""
-    role, _, arm = str(name).partition("_")
-    sources = {"n": ("n", "nonevents"), "var": ("var", "sd")}.get(role, (role,))
-    return any(f"{source}_{arm}".rstrip("_") in review.studies.columns for source in sources)
 
 
 def _cut(words: Any) -> str:

@@ -18,7 +18,7 @@ from jarbes_py.plots import axis, style, text
 from jarbes_py.plots.forest.layout import LEADING, MM, Layout, Line, depth, fit
 from jarbes_py.plots.forest.sheet import Column, Row, Series, Sheet
 from jarbes_py.plots.options import ForestOptions
-from jarbes_py.plots.picture import MARGIN, NOTE_PITCH, Picture, note_lines
+from jarbes_py.plots.picture import MARGIN, NOTE_PITCH, NOTE_SIZE, Picture, note_lines
 
 MOST_LABELLED = 400  # Rows in one picture.
 MOST_PAGED = 5000
@@ -43,7 +43,7 @@ def too_narrow(options: ForestOptions) -> InputError:
 
 
 def _pages(layout: Layout, is_crowded: bool, notes: Sequence[str]) -> list[Picture]:
-    footnotes = note_lines(["Page 99 of 99.", *notes], layout.width)
+    footnotes = note_lines(["Page 99 of 99.", *notes], layout.width, min(NOTE_SIZE, layout.size))
     pages = layout.pages(layout.sheet.options.height * MM - NOTE_PITCH * len(footnotes) - MARGIN)
     if len(pages) == 1 and not is_crowded:
         return []
@@ -72,7 +72,7 @@ class _Page:
         self.ax = style.tidy(ax) if ax else self._panel()
         self.inches = style.figure_of(self.ax).dpi_scale_trans
         self.fonts = {
-            bold: FontProperties(text.families(), weight=weight, size=self.size)
+            bold: FontProperties(family=text.families(), weight=weight, size=self.size)
             for bold, weight in ((False, "normal"), (True, "bold"))
         }
 
@@ -82,7 +82,9 @@ class _Page:
         right = layout.width - left - layout.plot_width
         bottom = layout.footer if self.is_last else layout.statistics_depth
         margins = np.array([left, right, layout.header + MARGIN, bottom + MARGIN]) / 72
-        return style.panels([layout.plot_width / 72], [self.depth / 72], *margins)[0, 0]
+        ax = style.panels([layout.plot_width / 72], [self.depth / 72], *margins)[0, 0]
+        style.figure_of(ax).note_size = min(NOTE_SIZE, self.size)
+        return ax
 
     def draw(self) -> Picture:
         self._axis()
@@ -117,7 +119,7 @@ class _Page:
         ax, layout, measure = self.ax, self.layout, self.sheet.measure
         axis.set_scale(ax, measure, layout.limits, layout.ticks)
         ax.set_ylim(self.depth, 0)
-        ax.yaxis.set_visible(False)
+        style.hide(ax.yaxis)
         ax.spines["left"].set_visible(False)
         ax.spines["bottom"].set_linewidth(0.6)
         ax.tick_params("x", labelsize=self.size, length=3, width=0.6, pad=2)
@@ -165,7 +167,7 @@ class _Page:
         if series.weights is not None:
             shares = np.asarray(series.weights, float) / np.nanmax(series.weights)
             largest = self.size * (0.95 if len(self.sheet.series) == 1 else 0.72)
-            side = np.fmax(largest * np.sqrt(shares[self.rows][drawn].clip(0)), 0.22 * self.size)
+            side = np.fmax(largest * np.sqrt(shares[self.rows][drawn].clip(0)), 0.28 * self.size)
         face = "white" if series.is_hollow else colour
         is_stroke = series.is_hollow or series.marker == "|"
         self.ax.scatter(

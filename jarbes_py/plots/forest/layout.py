@@ -14,9 +14,10 @@ from jarbes_py.plots.picture import MARGIN
 MM = 72 / 25.4
 LEADING = 1.2  # This and the lengths below are in ems.
 _GAP, _GROUP_GAP = 0.9, 0.7
-_WIDEST_LABEL, _NARROWEST_LABEL = 26, 11
-_PLOT, _NARROWEST_PLOT = 22, 12
-_SIZES = (8, 7.5, 7, 6.5, 6)  # Journals ask for 6 points or more.
+_WIDEST_LABEL, _PLOT = 26, 22
+# The size of the type, with the narrowest plot and labels, from the best to the least acceptable.
+# Journals ask for 6 points or more.
+_COMPROMISES = ((8, 16, 18), (7.5, 16, 18), (7, 16, 18), (7, 15, 14), (6.5, 14, 12), (6, 11, 9))
 _LEAST_WIDTH = 150 * MM
 _MOST_LINES = 3
 
@@ -204,16 +205,13 @@ def fit(sheet: Sheet) -> Layout | None:
     )
     labels = max(min(labels, _WIDEST_LABEL), heading)
     columns = _column_widths(sheet)
-    for size in _SIZES:
+    for size, plot, narrowest in _COMPROMISES:
         fixed = sum(columns) * size + _overhead(sheet, size)
         if wanted is None:
             room = max((labels + _PLOT) * size, _LEAST_WIDTH - fixed) / size
         else:
             room = (wanted * MM - fixed) / size
-        # Smaller type is better than a cramped plot or labels on several lines.
-        is_last = size == _SIZES[-1]
-        plot = _NARROWEST_PLOT if is_last else 0.75 * _PLOT
-        least = max(min(labels, _NARROWEST_LABEL if is_last else 0.7 * _WIDEST_LABEL), heading)
+        least = max(min(labels, narrowest), heading)
         if room >= plot + least:
             label = min(labels, max(least, room - 0.75 * _PLOT))
             widths = [width * size for width in columns]

@@ -93,6 +93,8 @@ def as_text(measure: Measure, limits: np.ndarray) -> list[str]:
     def written(x: float) -> str:
         if measure.is_transformed and measure.code != "COR" and 0 < x < 0.5 * 10**-decimals:
             return f"{x:.1g}"  # A ratio or a proportion is never 0.
+        if measure.is_ratio and 100 <= x < 1e6 and decimals == 2:
+            return f"{x:.0f}"
         return f"{x:z.{decimals}f}" if abs(x) < 1e6 and decimals < 7 else number(x)
 
     return [

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from jarbes_py.plots import densities, style, text
 from jarbes_py.spec import Draws, Role, Spec, joined
-from jarbes_py.summary.account import VERDICTS, analysis_scale
+from jarbes_py.summary.account import analysis_scale
+from jarbes_py.summary.bias import VERDICTS
 from jarbes_py.summary.evidence import bias_evidence
 from jarbes_py.support.wording import percent
 
@@ -52,8 +53,9 @@ def draw(spec: Spec, draws: Draws) -> Figure:
     ax.set_ylabel(f"Mean bias (B){analysis_scale(spec.measure)}")
     above.set_xlim(0, 1)
     beside.set_ylim(limits)
-    above.set_axis_off()
-    beside.set_axis_off()
+    for margin in (above, beside):
+        style.hide(margin.xaxis, margin.yaxis)
+        margin.set_frame_on(False)
     words = VERDICTS[evidence.grade]
     if not evidence.present_sizes:
         words += " B mostly repeats its prior."

@@ -33,7 +33,7 @@ def draw(spec: Spec, draws: Draws) -> Figure:
         ax.plot(paths.index, paths.to_numpy(), linewidth=0.4, alpha=0.75, rasterized=True)
         ax.text(0, 1.04, style.plain(name), transform=ax.transAxes, fontsize=style.SIZE)
         ax.set_xlim(0, max(paths.index[-1], 1))
-        ax.xaxis.set_visible(ax is axes[-1])
         ax.locator_params(axis="y", nbins=3)
+    style.hide(*(ax.xaxis for ax in axes[:-1]))
     axes[-1].set_xlabel("Draw (one colour for each chain)")
     return style.figure_of(axes[-1])

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
@@ -64,18 +65,19 @@ def draw(spec: Spec, draws: Draws) -> Figure:
     top, ax, below = style.panels([side], [0.8, side, 0.6], left, 0.85, bottom=0.35)[:, 0]
     top.add_collection(LineCollection(_branches(tree), colors=style.INK, linewidths=0.7))
     top.set_ylim(0, 1.02 * tree[:, 2].max() or 1)
-    top.axis("off")
+    top.set_frame_on(False)
     image = ax.imshow(together, "Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
     style.colour_bar(ax, image, "Probability of sharing a cluster")
     ax.spines[["top", "right"]].set_visible(True)
-    ax.set_yticks(range(n) if labelled else [], labels if labelled else [], fontsize=8)
-    ax.tick_params(length=0)
-    ax.set_xticks([])
+    style.hide(top.xaxis, top.yaxis, ax.xaxis, ax.yaxis)
+    beside = offset_copy(ax.get_yaxis_transform(), style.figure_of(ax), -0.05)
+    for row, label in enumerate(labels if labelled else ()):
+        ax.text(0, row, label, transform=beside, ha="right", va="center_baseline", fontsize=8)
     rows_shown = _first_rows(spec)[together.index].to_numpy()
     if spec.name_of(Role.IS_BIASED):
         chances = spec.pick(draws, Role.IS_BIASED).mean(axis=0)[rows_shown]
         below.stairs(chances, np.arange(n + 1) - 0.5, fill=True, color=style.ORANGE)
-        below.set(ylim=(0, 1), ylabel="P(bias)")
+        below.set(ylim=(0, 1), yticks=[0, 1], ylabel="P(bias)")
     else:
         below.scatter(range(n), spec.studies.table["TE"].iloc[rows_shown], 10, style.INK)
         below.set(ylabel="TE")
