@@ -9,6 +9,7 @@ from pathlib import Path
 DOCS = Path(__file__).resolve().parent
 # By page: each figure, as an expression in the names that the page's code leaves behind.
 FIGURES = {
+    "plots": {"journal-forest": "fit.plot(favours=('magnesium', 'control'), width='double')"},
     "covid": {"forest": "default.plot('forest')", "covid": "fits.plot()"},
     "bcg": {"bcg": "by_latitude.plot('regression')"},
     "classical": {"classical": "fit.plot()"},
@@ -30,4 +31,4 @@ for page, figures in FIGURES.items():
         with contextlib.redirect_stdout(io.StringIO()):
             exec("\n".join(code), names)
         for name, expression in figures.items():
-            eval(expression, names).savefig(DOCS / "figures" / f"{name}.png", dpi=90)
+            eval(expression, names).savefig(DOCS / "figures" / f"{name}.png", dpi=110)

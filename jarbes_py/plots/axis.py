@@ -55,7 +55,8 @@ def _choices(measure: Measure, low: float, high: float) -> Iterator[np.ndarray]:
 def ticks_for(measure: Measure, limits: Any, length: float, size: float) -> np.ndarray:
     """The finest ticks whose labels stand clear of each other on an axis of this many points."""
     for ticks in _choices(measure, *limits):
-        ticks = ticks[(ticks >= limits[0] * (1 - 1e-12)) & (ticks <= limits[1] * (1 + 1e-12))]
+        slack = 1e-12 * np.abs(limits)
+        ticks = ticks[(ticks >= limits[0] - slack[0]) & (ticks <= limits[1] + slack[1])]
         widths = np.array([text.width(written(tick), size) for tick in ticks])
         gaps = np.diff(fraction(measure, limits, ticks)) * length - (widths[1:] + widths[:-1]) / 2
         if len(ticks) <= 8 and (gaps > 0.9 * size).all():

@@ -45,6 +45,7 @@ class ForestOptions:
         str | float | None, "A journal's single (89 mm) or double (183 mm) column, or millimetres."
     ] = None
     height: Annotated[float, "The most that a page may measure, in millimetres, or inf."] = 230
+    stripes: Annotated[bool, "Shade every second row."] = True
     greyscale: Annotated[bool, "Draw without colour."] = False
 
     @classmethod

@@ -19,7 +19,6 @@ NOTE_SIZE, NOTE_PITCH, MARGIN = 7, 8.8, 4  # Points.
 _PRINT_DPI, _MOST_PIXELS = 300, 30_000
 _SAVING: dict[Any, Any] = {
     "svg.fonttype": "none",
-    "pdf.fonttype": 42,
     "ps.fonttype": 42,
     "svg.hashsalt": "jarbes",
     "font.sans-serif": ["Arial", "Helvetica", "DejaVu Sans"],
@@ -30,6 +29,7 @@ class Picture(Figure):
     """A figure that pyplot does not hold, so nothing leaks, and that a notebook shows once."""
 
     notes: Sequence[str] = ()
+    has_other_scripts = False
     note_size: float = NOTE_SIZE
     paginate: Callable[[Sequence[str]], list["Picture"]] | None = None  # Given the footnotes.
 
@@ -50,30 +50,31 @@ class Picture(Figure):
         if PAGE in name:
             for number, page in enumerate(self.pages, 1):
                 page.savefig(name.replace(PAGE, str(number)), **options)
-        elif form == "pdf" and self.pages != [self]:
-            self._save_pages(fname, options)
-        else:
-            if rcParams["savefig.dpi"] == "figure":
-                options.setdefault("dpi", min(_PRINT_DPI, _MOST_PIXELS / self.get_figheight()))
-            if form == "svg":
-                options.setdefault("metadata", {"Date": None})
-            if form in ("tif", "tiff"):
-                options.setdefault("pil_kwargs", {"compression": "tiff_lzw"})
-            with rc_context(_SAVING):
-                super().savefig(fname, **options)
+            return
+        if rcParams["savefig.dpi"] == "figure":
+            options.setdefault("dpi", min(_PRINT_DPI, _MOST_PIXELS / self.get_figheight()))
+        if form == "pdf":
+            self._save_pages(fname, options | {"format": form})
+            return
+        if form == "svg":
+            options.setdefault("metadata", {"Date": None})
+        if form in ("tif", "tiff"):
+            options.setdefault("pil_kwargs", {"compression": "tiff_lzw"})
+        with rc_context(_SAVING):
+            super().savefig(fname, **options)
 
     def _save_pages(self, target: Any, options: dict[str, Any]) -> None:
         from matplotlib.backends.backend_pdf import PdfPages
 
-        if not isinstance(target, PdfPages):
-            with (
-                rc_context(_SAVING),
-                PdfPages(target, metadata=options.pop("metadata", None)) as book,
-            ):
-                return self._save_pages(book, options)
-        for page in self.pages:
-            page.savefig(target, **options | {"format": "pdf"})
-        return None
+        if isinstance(target, PdfPages):  # Its owner sets the fonts, which it writes on closing.
+            for page in self.pages:
+                Figure.savefig(page, target, **options)
+            return
+        # Fonts of other scripts are seldom TrueType, and cannot be embedded as if they were.
+        kind = 3 if any(page.has_other_scripts for page in self.pages) else 42
+        metadata = options.pop("metadata", None)
+        with rc_context({"pdf.fonttype": kind}), PdfPages(target, metadata=metadata) as book:
+            self._save_pages(book, options)
 
     def _repr_png_(self) -> bytes:
         image = io.BytesIO()

@@ -45,7 +45,11 @@ def forest(
         measure,
         dict(enumerate(totals, len(labels))),
         [
-            Column(title, [*cells, *[""] * (len(rows) - len(cells))])
+            Column(
+                title,
+                [*cells, *[""] * (len(rows) - len(cells))],
+                align="bracket" if any("[" in cell for cell in cells) else "right",
+            )
             for title, cells in (columns or {}).items()
         ],
         heading=text.wrap(heading, 20, 1, True, 1)[0],

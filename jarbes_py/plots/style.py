@@ -159,7 +159,9 @@ def finish(picture: Any, notes: Sequence[str] = (), ax: Axes | None = None) -> P
         ax.text(0.01, 0.01, NOT_CONVERGED, transform=ax.transAxes, color=colour, fontsize=SIZE)
     for artist in (ax or picture).findobj(Text):
         fonts = text.families(artist.get_text())
-        if ax is None or fonts != text.families():
+        if is_other := fonts != text.families():
+            picture.has_other_scripts = True
+        if ax is None or is_other:
             artist.set_fontfamily(fonts)
     return picture
 

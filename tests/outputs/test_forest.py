@@ -73,9 +73,9 @@ def test_the_table_is_exactly_what_is_drawn(classical):
     ax, drawn = figure.axes[0], table[table["row"] != "note"]
     by_height = pd.DataFrame([(t.get_position()[1], t.get_text()) for t in ax.texts])
     rows = by_height[by_height[0] > 1].groupby(0)[1].agg(list)
-    rows = [row for row in rows if row[0] in drawn.index]
+    rows = [" ".join(row) for row in rows if row[0] in drawn.index]
     cells = drawn.loc[:, "Dose":]
-    assert rows == [[label, *filter(None, row)] for label, row in cells.iterrows()]
+    assert rows == [" ".join([label, *filter(None, row)]) for label, row in cells.iterrows()]
 
     studies = np.exp(table.loc[table["row"] == "study", LIMITS].dropna().to_numpy())
     studies[:, 1:] = studies[:, 1:].clip(0.2, 2)
@@ -189,6 +189,7 @@ OPTIONS = {
     "ticks": ([0.5, 1, 4], ["--ticks", "0.5,1,4"]),
     "width": (170, ["--width", "170"]),
     "height": (200, ["--height", "200"]),
+    "stripes": (False, ["--no-stripes"]),
     "greyscale": (True, ["--greyscale"]),
 }
 

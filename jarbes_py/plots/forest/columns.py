@@ -131,11 +131,19 @@ def _estimates(review: Review, found: pd.DataFrame) -> list[Column]:
     ]
     if not len(modelled):
         name = "\n".join(text.wrap(review.measure.name.capitalize(), 10, 1, True))
-        return [Column(f"{name}\n[95% {'interval' if review.is_bayesian else 'CI'}]", cells)]
+        return [
+            Column(
+                f"{name}\n[95% {'interval' if review.is_bayesian else 'CI'}]",
+                cells,
+                align="bracket",
+            )
+        ]
     is_study = rows == Row.STUDY
     return [
-        Column("Reported\n[95% CI]", np.where(is_study, cells, "").tolist()),
+        Column("Reported\n[95% CI]", np.where(is_study, cells, "").tolist(), align="bracket"),
         Column(
-            "Model estimate\n[95% CrI]", np.where(is_study, written[len(rows) :], cells).tolist()
+            "Model estimate\n[95% CrI]",
+            np.where(is_study, written[len(rows) :], cells).tolist(),
+            align="bracket",
         ),
     ]

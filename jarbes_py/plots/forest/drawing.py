@@ -15,8 +15,8 @@ from matplotlib.transforms import ScaledTranslation, Transform
 
 from jarbes_py.errors import InputError
 from jarbes_py.plots import axis, style, text
-from jarbes_py.plots.forest.layout import LEADING, MM, Layout, Line, depth, fit
-from jarbes_py.plots.forest.sheet import Column, Row, Series, Sheet
+from jarbes_py.plots.forest.layout import LEADING, MM, SPACE, Layout, Line, cell_widths, depth, fit
+from jarbes_py.plots.forest.sheet import Column, Row, Series, Sheet, at_bracket
 from jarbes_py.plots.options import ForestOptions
 from jarbes_py.plots.picture import MARGIN, NOTE_PITCH, NOTE_SIZE, Picture, note_lines
 
@@ -69,6 +69,7 @@ class _Page:
         ends = 0.3 * self.size + np.cumsum(heights + [line.space_above for line in lines])
         self.y, self.depth = ends - heights / 2, depth(lines) + 0.8 * self.size
         self.is_overview = any(line.is_thin for line in lines)
+        self.is_own = ax is None
         self.ax = style.tidy(ax) if ax else self._panel()
         self.inches = style.figure_of(self.ax).dpi_scale_trans
         self.fonts = {
@@ -88,6 +89,8 @@ class _Page:
 
     def draw(self) -> Picture:
         self._axis()
+        if self.is_own and self.sheet.options.stripes and not self.is_overview:
+            self._stripes()
         count = len(self.sheet.series)
         step = 0.8 * self.layout.pitch / count * (self.sheet.stacked and not self.is_overview)
         keys = [
@@ -136,6 +139,18 @@ class _Page:
             corner = ScaledTranslation(side, 1, ax.transAxes)  # type: ignore[arg-type]
             look: dict[str, Any] = {"color": "black", "linewidth": 0.6, "clip_on": False}
             ax.add_artist(Line2D([0, length / 72], [0, 0], transform=self.inches + corner, **look))
+
+    def _stripes(self) -> None:
+        layout, bands, shaded = self.layout, [], False
+        left = -(layout.left + MARGIN / 2) / layout.plot_width
+        right = left + (layout.width - MARGIN) / layout.plot_width
+        for line, y in zip(self.lines, self.y, strict=True):
+            if shaded := self.sheet.rows[line.row] == Row.STUDY and not shaded:
+                top, foot = y - line.height / 2, y + line.height / 2
+                bands.append([(left, top), (right, top), (right, foot), (left, foot)])
+        look: dict[str, Any] = {"facecolors": "#F3F3F3", "linewidths": 0, "clip_on": False}
+        where = self.ax.get_yaxis_transform()
+        self.ax.add_collection(PolyCollection(bands, transform=where, zorder=0, **look), False)
 
     def _tint(self, colour: str) -> str:
         return style.INK if self.sheet.options.greyscale and colour in style.COLOURS else colour
@@ -231,7 +246,7 @@ class _Page:
             for place, part in enumerate(line.label):
                 drop = (place - (len(line.label) - 1) / 2) * LEADING * self.size
                 at = self._shifted(where, up=-drop) if drop else where
-                label = self._write(0, y, part, at, kind.is_bold, in_layout=False)
+                label = self._write(0, y, part, at, kind.is_bold)
                 if kind.spans and text.width(part, self.size, kind.is_bold) > layout.left:
                     label.set_bbox({"facecolor": "white", "linewidth": 0, "pad": 1})
         if thin := [y for line, y in zip(self.lines, self.y, strict=True) if line.is_thin]:
@@ -248,16 +263,30 @@ class _Page:
 
     def _column(self, column: Column, span: tuple[float, float]) -> None:
         side = 0 if column.is_left else 1
-        shift = {"left": span[0], "center": sum(span) / 2, "right": span[1]}[column.align]
-        self._heading(side, shift, column.heading, column.align)
-        where = self._shifted(self.ax.get_yaxis_transform(), shift)
-        # The heading marks the column's edge, so a user's layout need not measure each cell.
-        look = {"horizontalalignment": column.align, "in_layout": False}
+        align = "center" if column.align == "bracket" else column.align
+        shift = {"left": span[0], "center": sum(span) / 2, "right": span[1]}[align]
+        self._heading(side, shift, column.heading, align)
+        panel = self.ax.get_yaxis_transform()
+        where = self._shifted(panel, shift)
+        before, after = np.multiply(cell_widths(self.sheet, column), self.size)
+        bracket = shift + (before - after) / 2
+        halves = [
+            (self._shifted(panel, bracket - SPACE * self.size), "right"),
+            (self._shifted(panel, bracket), "left"),
+        ]
         discs = []
         for line, y in zip(self.lines, self.y, strict=True):
-            if (cell := column.cells[line.row]) and not line.is_thin:
-                self._write(side, y, cell, where, self.sheet.rows[line.row].is_bold, **look)
-                discs += [(y, column.discs[cell])] if cell in column.discs else []
+            cell, bold = column.cells[line.row], self.sheet.rows[line.row].is_bold
+            if line.is_thin:
+                continue
+            is_split = column.align == "bracket" and "[" in cell
+            parts = (
+                zip(at_bracket(cell), halves, strict=True) if is_split else [(cell, (where, align))]
+            )
+            for part, (at, end) in parts:
+                if part:
+                    self._write(side, y, part, at, bold, horizontalalignment=end)
+            discs += [(y, column.discs[cell])] if cell in column.discs else []
         for colour in dict.fromkeys(colour for _, colour in discs):
             ys = [y for y, own in discs if own == colour]
             disc: dict[str, Any] = {"mfc": colour, "mec": style.INK, "mew": 0.3, "clip_on": False}

@@ -8,12 +8,12 @@ from itertools import groupby
 import numpy as np
 
 from jarbes_py.plots import axis, style, text
-from jarbes_py.plots.forest.sheet import Column, Row, Sheet
+from jarbes_py.plots.forest.sheet import Column, Row, Sheet, at_bracket
 from jarbes_py.plots.picture import MARGIN
 
 MM = 72 / 25.4
 LEADING = 1.2  # This and the lengths below are in ems.
-_GAP, _GROUP_GAP = 0.9, 0.7
+SPACE, _GAP, _GROUP_GAP = 0.3, 0.9, 0.7
 _WIDEST_LABEL, _PLOT = 26, 22
 # The size of the type, with the narrowest plot and labels, from the best to the least acceptable.
 # Journals ask for 6 points or more.
@@ -233,15 +233,24 @@ def _gaps(columns: Sequence[Column]) -> list[float]:
     ]
 
 
+def cell_widths(sheet: Sheet, column: Column) -> tuple[float, float]:
+    """In ems, before and after the line on which brackets stand."""
+    whole = before = after = 0.0
+    for cell, kind in set(zip(column.cells, sheet.rows, strict=True)):
+        if column.align == "bracket" and "[" in cell:
+            estimate, interval = at_bracket(cell)
+            before = max(before, text.width(estimate, 1, kind.is_bold) + SPACE)
+            after = max(after, text.width(interval, 1, kind.is_bold))
+        else:
+            whole = max(whole, text.width(cell, 1, kind.is_bold))
+    return max(before, whole - after), after
+
+
 def _column_widths(sheet: Sheet) -> list[float]:
     """In ems, each with the gap before it."""
-    bold, gaps = [kind.is_bold for kind in sheet.rows], _gaps(sheet.columns)
+    gaps = _gaps(sheet.columns)
     widths = [
-        gap
-        + max(
-            text.widest(column.heading.split("\n"), 1, True),
-            *(text.width(cell, 1, b) for cell, b in set(zip(column.cells, bold, strict=True))),
-        )
+        gap + max(text.widest(column.heading.split("\n"), 1, True), sum(cell_widths(sheet, column)))
         for column, gap in zip(sheet.columns, gaps, strict=True)
     ]
     for group, members in groupby(range(len(widths)), lambda i: sheet.columns[i].group):

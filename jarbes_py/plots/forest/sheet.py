@@ -57,7 +57,7 @@ class Column:
     cells: Sequence[str]  # One for each row.
     is_left: bool = False  # Of the plot.
     group: str = ""  # A heading that neighbours share.
-    align: str = "right"
+    align: str = "right"  # Or "left", "center", or "bracket" for estimates with intervals.
     discs: Mapping[str, str] = field(default_factory=dict)  # The colour behind each symbol.
 
     @property
@@ -81,6 +81,12 @@ class Sheet:
     stacked: bool = True  # Whether each series has its own line within a row.
     no_effect: bool = True
     options: ForestOptions = ForestOptions()
+
+
+def at_bracket(cell: str) -> tuple[str, str]:
+    """An estimate and its interval."""
+    estimate, bracket, interval = cell.partition("[")
+    return estimate.rstrip(), bracket + interval
 
 
 def as_text(measure: Measure, limits: np.ndarray) -> list[str]:
