@@ -68,7 +68,7 @@ class Picture(Figure):
 
         if isinstance(target, PdfPages):  # Its owner sets the fonts, which it writes on closing.
             for page in self.pages:
-                Figure.savefig(page, target, **options)
+                Figure.savefig(page, target, **options)  # type: ignore[arg-type]
             return
         # Fonts of other scripts are seldom TrueType, and cannot be embedded as if they were.
         kind = 3 if any(page.has_other_scripts for page in self.pages) else 42
