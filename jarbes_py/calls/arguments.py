@@ -1,52 +1,12 @@
 """The arguments of each model function, gathered from where they are declared."""
 
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, get_type_hints
 
 from jarbes_py.calls.r_arguments import accepted_by
 from jarbes_py.models import form_of, model_function
 from jarbes_py.sampling import Settings
-
-INPUT, MODEL, SAMPLING, FROM_R = "Input", "Model", "Sampling", "R's arguments"
-
-
-@dataclass(frozen=True)
-class Argument:
-    name: str
-    type: Any
-    default: Any
-    help: str
-    group: str
-
-
-@dataclass(frozen=True)
-class InputOptions:
-    """How to read the studies."""
-
-    measure: Annotated[
-        str | None, "OR, RR, HR, RD, MD, SMD or COR. Ratios are then reported as ratios."
-    ] = None
-    columns: Annotated[
-        dict[str, str] | None, "The header of each column that has an unusual one, by its role."
-    ] = None
-    outcome: Annotated[str | None, "Which analysis of a RevMan export to read."] = None
-    sheet: Annotated[str | None, "Which sheet of a workbook to read."] = None
-    encoding: Annotated[str | None, "The encoding of a text file that is not UTF-8."] = None
-
-
-def declared(source: Callable[..., Any], group: str) -> list[Argument]:
-    """The annotated options of a function or dataclass."""
-    hints = get_type_hints(source, include_extras=True)
-    return [
-        Argument(
-            name, hints[name].__origin__, parameter.default, hints[name].__metadata__[0], group
-        )
-        for name, parameter in inspect.signature(source).parameters.items()
-        if parameter.default is not parameter.empty
-    ]
+from jarbes_py.studies.options import InputOptions
+from jarbes_py.support.arguments import FROM_R, INPUT, MODEL, SAMPLING, Argument, declared
 
 
 @cache

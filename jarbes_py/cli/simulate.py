@@ -15,10 +15,16 @@ def simulate(
     sample_sizes: Annotated[
         list[int] | None, typer.Option("--sample-size", help="A size to draw from. Repeatable.")
     ] = None,
+    bias_sizes: Annotated[
+        list[float] | None,
+        typer.Option("--bias-size", help="Three times: the mild, large and extreme bias."),
+    ] = None,
     **options: Any,
 ) -> None:
     """Print simulated studies as CSV, some with a mild, large or extreme bias."""
-    table = simulation.simulate(biased=biased, sample_sizes=sample_sizes, **options)
+    table = simulation.simulate(
+        biased=biased, sample_sizes=sample_sizes, bias_sizes=bias_sizes, **options
+    )
     print(to_csv(table, index=False), end="")
 
 

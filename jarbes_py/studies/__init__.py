@@ -1,8 +1,7 @@
 """The one way in: from a user's file or DataFrame to a checked table of studies.
 
-Reading goes in two steps. `tables` makes a tidy table of any file (`delimited`, `workbooks`,
-`statistical`, `layout`, `cells`). `loading` then finds the studies in it (`revman`, `headers`,
-`matching`, `labels`, `forms`, `effects`) and returns `Studies`.
+Reading goes in two steps. `tables` makes a tidy table of any file, by way of `formats`. `loading`
+then finds the studies in it, by way of `forms`, and returns `Studies`.
 """
 
 from jarbes_py.studies.catalogue import datasets

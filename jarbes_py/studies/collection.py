@@ -18,7 +18,9 @@ SUMMARY_COLUMNS = (
     *("events", "n", "r", "p", "sign"),
 )
 PETO = "As in RevMan, the odds ratio of each study is Peto's."
+REVMAN_DIFFERENCES = "As in RevMan, a zero cell adds 0.5 to every cell for the standard error only."
 _ZERO_CELLS = "As in metafor, 0.5 was added to every cell of the studies with a zero cell: "
+_CORRECTIONS = (_ZERO_CELLS, PETO, REVMAN_DIFFERENCES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,20 @@ class Studies:
         }
         return frame
 
+    def account(self) -> list[str]:
+        """Sentences on how the table was read."""
+        roles: dict[str, list[str]] = {}
+        for role, name in self.columns.items():
+            roles.setdefault(name, []).append(role)
+        used = (
+            name if own == [name] else f"{name} as {listed(own)}" for name, own in roles.items()
+        )
+        sentences = [f"Columns used: {', '.join(used)}.", *self.notes]
+        if self.left_out:
+            reasons = (f"{label} ({why})" for label, why in self.left_out.items())
+            sentences.append(f"Left out: {listed(reasons, most=100)}.")
+        return sentences
+
     def complete(self, columns: Iterable[str]) -> "Studies":
         """Leave out, with a warning, the studies that lack any of these covariates."""
         names = list(dict.fromkeys([columns] if isinstance(columns, str) else columns))
@@ -81,13 +97,12 @@ class Studies:
 
     def without_zero_cell_note(self) -> "Studies":
         """The same studies for a model of the counts themselves, which adds nothing to them."""
-        notes = (note for note in self.notes if not note.startswith((_ZERO_CELLS, PETO)))
-        return replace(self, notes=tuple(notes))
+        return replace(self, notes=without_corrections(self.notes))
 
     def with_zero_cells_noted(self) -> "Studies":
         """The same studies, with the note on zero cells brought up to date."""
         notes, zero = self.without_zero_cell_note().notes, self.zero_cells
-        if PETO in self.notes:
+        if PETO in self.notes or REVMAN_DIFFERENCES in self.notes:
             return self
         if zero:
             notes += (f"{_ZERO_CELLS}{listed(zero, most=10)}.",)
@@ -126,6 +141,11 @@ def _row_hashes(table: pd.DataFrame, roles: Iterable[str]) -> np.ndarray:
     if not values.shape[1]:
         return np.empty(0, dtype="<u4")
     return pd.util.hash_pandas_object(values.astype(float), index=False).to_numpy().astype("<u4")
+
+
+def without_corrections(notes: Iterable[str]) -> tuple[str, ...]:
+    """The notes but for those on how counts were turned into effects."""
+    return tuple(note for note in notes if not note.startswith(_CORRECTIONS))
 
 
 def recall(table: pd.DataFrame) -> dict[str, Any] | None:

@@ -28,6 +28,18 @@ def from_counts(
     return p_1 - p_2, p_1 * (1 - p_1) / (a + b) + p_2 * (1 - p_2) / (c + d)
 
 
+def observed_minus_expected(
+    events_1: np.ndarray, n_1: np.ndarray, events_2: np.ndarray, n_2: np.ndarray
+) -> Effect:
+    """Peto's O-E and V of a 2x2 table."""
+    events, n = events_1 + events_2, n_1 + n_2
+    return events_1 - n_1 * events / n, n_1 * n_2 * events * (n - events) / (n**2 * (n - 1))
+
+
+def from_log_rank(o_minus_e: np.ndarray, variance: np.ndarray) -> Effect:
+    return o_minus_e / variance, 1 / variance
+
+
 def from_rates(
     events_1: np.ndarray, time_1: np.ndarray, events_2: np.ndarray, time_2: np.ndarray
 ) -> Effect:
@@ -71,6 +83,8 @@ def from_correlation(r: np.ndarray, n: np.ndarray) -> Effect:
 
 
 def from_p_value(p: np.ndarray, n: np.ndarray, sign: np.ndarray) -> Effect:
-    quantile = NormalDist().inv_cdf
-    z = np.array([-quantile(half) if 0 < half <= 0.5 else math.nan for half in p / 2])
-    return sign * z / np.sqrt(n - 3), 1 / (n - 3)
+    """From the two-sided p-value of the t test of a correlation."""
+    from scipy.special import stdtrit
+
+    t = -stdtrit(n - 2, p / 2)
+    return np.arcsinh(sign * t / np.sqrt(n - 2)), 1 / (n - 3)

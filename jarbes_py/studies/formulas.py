@@ -1,7 +1,6 @@
 """Formulas such as "~ log(n) * design", split into terms and computed without `eval`."""
 
 import ast
-import math
 import operator
 import re
 from collections.abc import Callable, Sequence
@@ -22,6 +21,7 @@ _TOKEN = re.compile(
 )
 _PLACEHOLDER = re.compile(r"""("[^"]*"|'[^']*')|\bcolumn_(\d+)\b""")
 _MAX_LENGTH = 5_000
+_MOST_TERMS, _MOST_POWER = 2_000, 20
 
 _TRANSFORMS: dict[str, Callable[[Any], Any]] = {
     "log": np.log,
@@ -165,12 +165,14 @@ def parse(formula: Formula, table: pd.DataFrame) -> Parsed:
 def _terms(code: str, formula: str) -> list[tuple[str, ...]]:
     from formulaic import Formula as Expanded
 
-    _check_operators(code, formula)
     try:
+        _check_operators(code, formula)
         terms = [tuple(factor.expr for factor in term.factors) for term in Expanded(code)]
         for term in terms:
             for expression in term:
                 ast.parse(expression, mode="eval")
+    except InputError:
+        raise
     except Exception:  # formulaic raises errors of several kinds, in terms of our placeholders
         raise InputError(
             f"The formula {formula!r} cannot be understood. Join columns with +, * or :, as in "
@@ -192,7 +194,22 @@ def _check_operators(code: str, formula: str) -> None:
             depth += piece.endswith("(") - (piece == ")")
     if re.search(r"\w\*\*", skeleton):
         raise InputError(f"In {formula!r}, write a power inside I(), as in I(x^2).")
-    powers = [int(power[:3] or 1) for power in re.findall(r"\*\*\(*(\d*)", skeleton)]
-    crossings = max(part.count("*") for part in re.split(r"\+(?![^(]*\))", skeleton))
-    if crossings > 7 or math.prod(powers) > 4:
-        raise InputError(f"The formula {formula!r} has too many interactions to estimate.")
+    if (
+        _most_terms(ast.parse(skeleton.replace(":", "@").replace("%in%", "@"), mode="eval").body)
+        > _MOST_TERMS
+    ):
+        raise InputError(f"The formula {formula[:200]!r} has too many interactions to estimate.")
+
+
+def _most_terms(node: ast.expr) -> float:
+    """How many products an expansion works through, at most."""
+    match node:
+        case ast.BinOp(left, ast.Pow(), right):
+            power = right.value if isinstance(right, ast.Constant) else _MOST_POWER
+            return min(max(_most_terms(left), 2), 1e6) ** min(float(str(power)), _MOST_POWER)
+        case ast.BinOp(left, op, right):
+            a, b = (min(_most_terms(side), 1e6) for side in (left, right))
+            return {ast.Mult: a * b + a + b, ast.MatMult: a * b}.get(type(op), a + b)
+        case ast.UnaryOp(_, operand):
+            return _most_terms(operand)
+    return 1

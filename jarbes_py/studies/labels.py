@@ -4,18 +4,11 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from jarbes_py.studies.cells import is_missing, is_number, texts
 from jarbes_py.studies.headers import SPELLINGS, key
 
-_POOLED = re.compile(
-    r"((grand |sub-?)?totals?|sum|overall|pooled|combined|summary|average|mean|all studies"
-    r"|(fixed|common|random)[- ]effects?|[rfe]e model)"
-    r"( (model|effect|estimate|result))?( ?\(.*\))?[:.]?",
-    re.IGNORECASE,
-)
 _YEAR = re.compile(r"(?<!\d)(1[89]|20)\d\d(?!\d)")
 _YEARS = ("year", "publicationyear", "yearofpublication", "pubyear", "studyyear", "yr")
 _IDS = ("studyid", "trialid", "studyno", "studynumber", "trialno", "trialnumber")
@@ -124,13 +117,3 @@ def _unique(labels: list[str]) -> pd.Index:
             taken.add(label)
             labels.append(label)
     return pd.Index(labels, name="study")
-
-
-def pooled_rows(labels: pd.Index) -> np.ndarray:
-    """The rows whose label shows them to be a total or a pooled result, not a study."""
-    # Such rows stand at the ends of a long table, and searching all of it would be slow.
-    rows = np.arange(len(labels))
-    rows = rows if len(rows) <= 5000 else np.r_[rows[:100], rows[-100:]]
-    pooled = np.zeros(len(labels), dtype=bool)
-    pooled[rows] = [bool(_POOLED.fullmatch(label)) for label in labels[rows]]
-    return pooled if not pooled.all() else ~pooled

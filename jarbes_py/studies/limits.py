@@ -5,6 +5,7 @@ from jarbes_py.errors import InputError
 MAX_STUDIES = 100_000
 MAX_BYTES = 200_000_000
 MAX_TABLE_COLUMNS = 5_000
+MAX_CELLS = 5_000_000
 
 
 def too_many_studies() -> InputError:
@@ -19,6 +20,14 @@ def check_width(columns: int) -> None:
         raise InputError(
             f"The table has more than {MAX_TABLE_COLUMNS:,} columns, which is the limit. "
             "It needs one row for each study."
+        )
+
+
+def check_cells(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(
+            f"A sheet spans more than {MAX_CELLS:,} cells, which is the limit. "
+            "Delete any stray cell far from the table, or save the table as CSV."
         )
 
 

@@ -8,31 +8,33 @@ import numpy as np
 import pandas as pd
 
 from jarbes_py.errors import InputError
-from jarbes_py.studies import revman
 from jarbes_py.studies.catalogue import bundled_path, catalogued_measure, entries, locate
-from jarbes_py.studies.cells import MISSING_TEXT
-from jarbes_py.studies.collection import Studies, recall, why_missing
-from jarbes_py.studies.groupings import RISK_OF_BIAS, SAME_STUDY, SUBGROUP
-from jarbes_py.studies.headers import TEXT, key
-from jarbes_py.studies.labels import find_labels, pooled_rows
+from jarbes_py.studies.collection import Studies, recall, without_corrections
+from jarbes_py.studies.forms.advice import no_form_found
+from jarbes_py.studies.forms.arm_rows import one_row_a_study
+from jarbes_py.studies.forms.conversion import convert
+from jarbes_py.studies.forms.definitions import COMPUTED
+from jarbes_py.studies.forms.header_words import stated_measure
+from jarbes_py.studies.forms.matching import match, resolve, standard_roles
+from jarbes_py.studies.forms.revman import read_analysis
+from jarbes_py.studies.forms.revman_export import is_revman
+from jarbes_py.studies.groupings import RISK_OF_BIAS, SUBGROUP
 from jarbes_py.studies.limits import MAX_STUDIES
-from jarbes_py.studies.matching import Match, match, resolve, standard_roles
-from jarbes_py.studies.measures import get_measure
-from jarbes_py.studies.problems import warn_left_out
-from jarbes_py.studies.reading import Reading
-from jarbes_py.studies.tables import TableSource, as_numbers, load_table
+from jarbes_py.studies.measures import check_measure, get_measure
+from jarbes_py.studies.tables import TableSource, load_table
 from jarbes_py.support.wording import listed
 
 type Source = TableSource | Studies
 
-_SUMMARIES = ("counts", "rates", "arms", "correlation", "proportion")
 # For each `form=`, the kinds of table that will do, in order of preference.
 _KINDS = {
-    "effects": ("reported", *_SUMMARIES, "printed"),
-    "summaries": (*_SUMMARIES, "reported", "printed"),
+    "effects": ("reported", *COMPUTED, "printed"),
+    "summaries": (*COMPUTED, "reported", "printed"),
     "counts": ("counts",),
     "arms": ("arms",),
 }
+# What `load_table` knows of the file besides its cells.
+_OF_THE_FILE = ("decimal", "caption", "file_notes")
 
 
 def load_studies(
@@ -62,13 +64,14 @@ def load_studies(
     if table.empty:
         raise InputError("The table has no studies. It needs a header, and then a row for each.")
 
-    past, table.attrs = recall(table), {}
+    past = recall(table)
+    table.attrs = {name: table.attrs[name] for name in _OF_THE_FILE if name in table.attrs}
     known = past["measure"] if past else None
     if not isinstance(source, pd.DataFrame):
         known = catalogued_measure(locate(source))
     with np.errstate(all="ignore"):  # whatever is not finite gets reported by study
-        if revman.is_revman(table):
-            studies = _from_revman(table, given, outcome, measure, form)
+        if is_revman(table):
+            studies = read_analysis(table, given, outcome, measure, _KINDS[form])
         elif outcome is not None:
             raise InputError(
                 "outcome= picks an analysis from a RevMan export, which this table is not. "
@@ -77,20 +80,6 @@ def load_studies(
         else:
             studies = _from_table(table, resolve(table, given), measure, known, past, form)
     return studies.with_zero_cells_noted()
-
-
-def _from_revman(
-    table: pd.DataFrame, given: dict[str, str], outcome: str | None, measure: str | None, form: str
-) -> Studies:
-    analysis = revman.select_analysis(table, outcome)
-    given = analysis.columns | resolve(analysis.table, given)
-    found = match(analysis.table, given, measure, _KINDS[form])
-    if found.form.kind == "reported":
-        _check_measure(measure, analysis.measure)
-    studies = _convert(analysis.table, found, given["study"], measure or analysis.measure, True)
-    return replace(
-        studies, columns=studies.columns | analysis.groups, notes=(*analysis.notes, *studies.notes)
-    )
 
 
 def _from_table(
@@ -104,116 +93,39 @@ def _from_table(
     """`known` is the measure of the table's TE, from the catalogue or from its `past`."""
     if known and measure not in (None, known) and form == "effects":
         form = "summaries"  # TE is another measure, but the counts may give this one
-    found = match(table, given, measure, _KINDS[form])
+    if past is None and measure != "PLO":
+        table, given = one_row_a_study(table, given) or (table, given)
+    if (found := match(table, given, measure, _KINDS[form])) is None:
+        raise no_form_found(table, given, measure, _KINDS[form])
+    is_computed = found.form.kind in COMPUTED
     is_same_effect = found.columns.get("TE") == "TE"
     is_same_data = past is not None and bool(found.columns.keys() & past["columns"].keys() - {"TE"})
     if is_same_effect:
-        _check_measure(measure, known)
+        check_measure(measure, known)
     if is_same_effect or (is_same_data and known in found.form.measures):
         measure = measure or known
     trusted = is_same_effect and bool(known or past and measure is None)
-    studies = _convert(table, found, given.get("study"), measure, trusted)
+    if not (is_computed or trusted):
+        measure = stated_measure(table, measure or found.revealed) or measure
+    follow_table = is_computed and form == "effects"
+    studies = convert(
+        table, found, given.get("study"), measure, trusted=trusted, follow_table=follow_table
+    )
     if past is None:
         return studies
-    lost = {k: why for k, why in past["left_out"].items() if k not in studies.table.index}
+
     columns = past["columns"] if is_same_effect or is_same_data else studies.columns
     if is_same_effect and not past["untouched"]:  # counts or means no longer give these effects
         columns = studies.columns
     groups = {k: header for k, header in past["columns"].items() if k in (SUBGROUP, RISK_OF_BIAS)}
+    notes = without_corrections(past["notes"]) if is_computed else past["notes"]
+    lost = {k: why for k, why in past["left_out"].items() if k not in studies.table.index}
     return replace(
         studies,
         columns=columns | {k: header for k, header in groups.items() if k in studies.table},
-        notes=tuple(dict.fromkeys(past["notes"] + studies.notes)),
+        notes=tuple(dict.fromkeys(notes + studies.notes)),
         left_out=lost | studies.left_out,
     )
-
-
-def _check_measure(asked: str | None, known: str | None) -> None:
-    if (
-        asked
-        and known
-        and asked != known
-        and not (known == "RATIO" and get_measure(asked).is_ratio)
-    ):
-        raise InputError(
-            f"The effects in this table are {known} ({get_measure(known).scale_name}), and it has "
-            f"no data from which to compute measure={asked!r}. Leave out measure=."
-        )
-
-
-def _convert(
-    table: pd.DataFrame, found: Match, label: str | None, measure: str | None, trusted: bool
-) -> Studies:
-    used = list(found.columns.values())
-    named = find_labels(table, label, used)
-    labels, labelled_by = named.rows, " and ".join(named.source)
-    label = named.source[0] if len(named.source) == 1 else None
-    if named.studies and SAME_STUDY not in table:
-        table = table.assign(**{SAME_STUDY: named.studies})
-    table = table.set_axis(labels)
-    pooled = pooled_rows(labels)
-    left_out = dict.fromkeys(labels[pooled], "a total or pooled result, to judge by its label")
-    table = table[~pooled] if left_out else table
-
-    measure = measure or found.revealed or next(iter(found.form.measures), None)
-    reading = Reading(table, found.columns, found.chosen, get_measure(measure), trusted)
-    effect, error = found.form.convert(reading)
-    incomplete = np.any(list(reading.missing.values()), axis=0)
-    for row in np.flatnonzero(~(np.isfinite(effect + error) & (error > 0) | incomplete)):
-        if row not in reading.problems.found:
-            reading.problems.add(int(row), "its numbers give no finite effect and standard error")
-    reading.problems.raise_any()
-    if incomplete.all():
-        raise InputError(
-            f"No study has a value in each of {listed(map(repr, used))}. Fill them in or choose "
-            "other columns with columns=. If they hold formulas, save the workbook in Excel first."
-        )
-
-    result: dict[str, Any] = {"TE": effect, "seTE": error, **reading.kept}
-    superseded = ("TE", "seTE") if found.form.kind in _SUMMARIES else ()
-    for name in table.columns:
-        if name not in (*used, *superseded, label):
-            free = name
-            while free in result or free == "study" or (free != name and free in table):
-                free += "_input"
-            result[free] = _covariate(table[name])
-    studies = pd.DataFrame(result, index=table.index)
-    if label and 0 < (gaps := table[label].isna()).sum() < len(table):
-        nameless = listed(table.index[gaps], most=10)
-        reading.notes.append(f"{label} is empty in {nameless}. Check that each is a study.")
-    left_out |= why_missing(table.index, reading.missing)
-    warn_left_out(left_out)
-    columns = {"study": labelled_by} if labelled_by else {}
-    for role, header in found.columns.items():
-        columns[found.revealed or role if role == "ratio" else role] = header
-    for arm in ("treat", "control"):
-        if others := columns.pop(f"nonevents_{arm}", None):
-            columns[f"n_{arm}"] = f"{columns[f'events_{arm}']} + {others}"
-        if spread := columns.pop(f"sd_{arm}", None):
-            columns[f"var_{arm}"] = f"{spread} squared"
-    studies = studies[~incomplete] if incomplete.any() else studies
-    studies = studies.astype({name: np.int64 for name in studies if _is_whole(studies[name])})
-    return Studies(studies, measure, columns, tuple(reading.notes), left_out)
-
-
-def _is_whole(column: pd.Series) -> bool:
-    """Whether counts or years are floats only because of a gap in some row that has gone."""
-    if column.dtype.kind != "f" or str(column.name).startswith(("TE", "seTE", "mean_", "var_")):
-        return False
-    values = column.to_numpy()
-    return bool(((values == np.round(values)) & (np.abs(values) < 1e9)).all())
-
-
-def _covariate(column: pd.Series) -> Any:
-    """A column's values, in which NA now means missing, and numbers have NumPy's types."""
-    if key(column.name) in TEXT and column.dtype.kind == "O":  # kept as text in case it was needed
-        with_numbers = as_numbers(column)
-        column = column if with_numbers is None else with_numbers
-    if column.dtype.kind in "iufb":
-        return column.to_numpy(float, na_value=np.nan) if column.hasnans else column.to_numpy()
-    if column.dtype.kind in "OU" and not set(MISSING_TEXT).isdisjoint(column.unique()):
-        column = column.mask(column.isin(MISSING_TEXT))
-    return column.array
 
 
 def read_studies(
@@ -230,13 +142,14 @@ def read_studies(
     Parameters
     ----------
     source : path, name of a bundled data set, or DataFrame
-        A CSV, TSV, xlsx, rda, rds or dta file, or a RevMan export.
-    measure : {"OR", "RR", "HR", "RD", "MD", "SMD", "COR"}, optional
+        A text file, a workbook, a file of R, Stata or SPSS, or a Cochrane or RevMan export.
+    measure : {"OR", "RR", "HR", "IRR", "RD", "MD", "SMD", "COR", "PLO"}, optional
         What to compute from counts or arm means, or what the reported effects are.
     columns : dict, optional
         The header for each role that is not recognised, such as ``{"TE": "pfs"}``.
     outcome : str, optional
         The analysis of a RevMan export, by number ("1.2") or by words of its name.
+        "1.2.3" is its third subgroup.
     sheet : str or int, optional
         The sheet of a workbook, by name or counting from 1, or the data frame of an R file.
     encoding : str, optional

@@ -67,6 +67,17 @@ _MEASURES = {
 }
 
 
+def check_measure(asked: str | None, known: str | None) -> None:
+    """Refuse to take effects that are `known` to be one measure for another."""
+    if not asked or not known or asked == known:
+        return
+    if not (known == "RATIO" and get_measure(asked).is_ratio):
+        raise InputError(
+            f"The effects in this table are {known} ({get_measure(known).scale_name}), and it has "
+            f"no data from which to compute measure={asked!r}. Leave out measure=."
+        )
+
+
 def get_measure(code: str | None) -> Measure:
     """Look up a measure by its code, in any case. None gives a plain "effect"."""
     key = None if code is None else str(code).strip().upper()

@@ -25,6 +25,7 @@ def simulate(
     tau: Annotated[float, "The true between-study SD."] = 0.5,
     sigma: Annotated[float, "A study of n people has standard error sigma / sqrt(n)."] = 4.95,
     sample_sizes: Annotated[Sequence[int] | None, "The sizes to draw from."] = None,
+    bias_sizes: Annotated[Sequence[float] | None, "The mild, large and extreme bias."] = None,
     seed: Annotated[int | None, "Makes the table repeatable."] = None,
 ) -> pd.DataFrame:
     """Simulate a meta-analysis in which some studies have a mild, large or extreme bias.
@@ -42,6 +43,9 @@ def simulate(
         A study of n people has standard error sigma / sqrt(n).
     sample_sizes : list of int, optional
         Each study's size is drawn from these. By default, those of the bundled COVID studies.
+    bias_sizes : three numbers, optional
+        The size of a mild, a large and an extreme bias. By default they lie 1.5, 2.25 and 3
+        interquartile ranges beyond the third quartile of the unbiased effects.
     seed : int, optional
 
     Returns
@@ -60,6 +64,10 @@ def simulate(
     sizes = load_dataset("covid_hypertension")["n"] if sample_sizes is None else sample_sizes
     if not (np.size(sizes) and np.all(np.greater(sizes, 0))):
         raise InputError("sample_sizes must hold numbers above 0.")
+    if bias_sizes is not None and not (
+        np.shape(bias_sizes) == (3,) and np.isfinite(bias_sizes).all()
+    ):
+        raise InputError("bias_sizes must be three numbers: a mild, a large and an extreme bias.")
     counts = _counts(n_studies, biased)
 
     rng = np.random.default_rng(seed)
@@ -68,6 +76,7 @@ def simulate(
     theta = rng.normal(mu, tau, n_studies)
     quartile = NormalDist().inv_cdf(0.75) * np.sqrt(tau**2 + sigma**2 / n.mean())
     shifts = [0, *(abs(mu) + quartile + ranges * 2 * quartile for ranges in _LEVELS.values())]
+    shifts = shifts if bias_sizes is None else [0, *bias_sizes]
     level = rng.permutation(np.repeat(range(4), [n_studies - sum(counts), *counts]))
     bias = np.take(shifts, level) * (1 if direction == "positive" else -1) + 0.0
     return pd.DataFrame(

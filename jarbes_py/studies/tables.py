@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,17 +11,19 @@ import pandas as pd
 from jarbes_py.errors import InputError
 from jarbes_py.studies import cells, headers
 from jarbes_py.studies.catalogue import entries, locate
-from jarbes_py.studies.delimited import read_delimited
+from jarbes_py.studies.formats.cochrane import read_package, read_review
+from jarbes_py.studies.formats.delimited import read_delimited
+from jarbes_py.studies.formats.layout import Known
+from jarbes_py.studies.formats.statistical import read_labelled, read_r
+from jarbes_py.studies.formats.workbooks import read_workbook
 from jarbes_py.studies.limits import MAX_BYTES, check_size, too_many_studies
-from jarbes_py.studies.statistical import read_r, read_stata
-from jarbes_py.studies.workbooks import read_workbook
 from jarbes_py.support.files import protect
 from jarbes_py.support.wording import listed
 
 type TableSource = str | os.PathLike[str] | pd.DataFrame
 
-_UNSUPPORTED = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".sas7bdat", ".rm5", ".zip", ".gz"}
-_UNSUPPORTED |= {".pdf", ".doc", ".docx", ".json", ".parquet", ".nc"}
+_UNSUPPORTED = {".xlsb", ".numbers", ".sas7bdat", ".gz", ".json", ".parquet", ".nc"}
+_UNSUPPORTED |= {".pdf", ".doc", ".docx"}
 _SAMPLE = 200
 
 
@@ -58,7 +61,11 @@ def load_table(
     if isinstance(source, pd.DataFrame):
         table, decimal = source, "."
     elif isinstance(source, str | os.PathLike):
-        known = headers.KNOWN | {headers.key(name) for name in named}
+        keys = {headers.key(name) for name in named}
+
+        def known(header: str) -> bool:
+            return headers.key(header) in keys or (len(header) < 80 and headers.is_known(header))
+
         table, decimal = _read_file(locate(source), sheet, encoding, known, keep_text, max_rows)
     else:
         raise InputError(
@@ -73,7 +80,7 @@ def _read_file(
     path: Path,
     sheet: str | int | None,
     encoding: str | None,
-    known: Collection[str],
+    known: Known,
     keep_text: Collection[str],
     max_rows: int | None,
 ) -> tuple[pd.DataFrame, str]:
@@ -83,14 +90,19 @@ def _read_file(
     if suffix in _UNSUPPORTED:
         raise InputError(f"{suffix} files are not read. Save the table as .xlsx or .csv.")
     try:
-        if suffix in (".xlsx", ".xlsm"):
-            return read_workbook(data, sheet, known, max_rows), "."
+        if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
+            return read_workbook(data, suffix, sheet, known, max_rows), "."
         if suffix in (".rda", ".rdata", ".rds"):
             return read_r(data, suffix, sheet, encoding, max_rows), "."
         if sheet is not None:
             raise InputError(f"{path.name} has no sheets. Leave out sheet=.")
-        if suffix == ".dta":
-            return read_stata(data, max_rows), "."
+        if suffix in (".dta", ".sav"):
+            return read_labelled(data, suffix, encoding, max_rows), "."
+        if suffix == ".rm5":
+            return read_review(data), "."
+        if suffix == ".zip":
+            text = partial(read_delimited, encoding=encoding, known=known, keep_text=keep_text)
+            return read_package(data, lambda part: text(part, max_rows=max_rows)[0]), "."
     except InputError:
         raise
     except Exception as error:  # these libraries raise errors of every kind on a damaged file
@@ -148,7 +160,8 @@ def _tidy(table: pd.DataFrame, decimal: str, keep_text: Collection[str]) -> pd.D
     result = result[~empty] if empty.any() else result
     if isinstance(table.index, pd.RangeIndex):
         result = result.reset_index(drop=True).rename_axis(table.index.name)
-    result.attrs = table.attrs
+    # Columns that stay text are read later, and must then leave a doubtful 1.234 in doubt too.
+    result.attrs = table.attrs | ({} if decimal == "." else {"decimal": decimal})
     return result
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from jarbes_py.studies.delimited import FORMULA
+from jarbes_py.studies.formats.delimited import FORMULA
 
 
 def to_csv(frame: pd.DataFrame, index: bool = True) -> str:

@@ -38,7 +38,9 @@ def test_table_3(shared):
 def test_p_value_to_correlation_and_back_to_a_slope():
     r = EXPECTED["p_to_z_example"]
     found = jb.correlation_from_p(r["p"], r["n"], r["sign"]).iloc[0]
-    assert list(found) == pytest.approx([r["z"], r["se"], r["r"]])
+    z = -0.343182319174  # metafor's escalc("ZCOR", pi = -0.04, ni = 39)
+    assert list(found) == pytest.approx([z, r["se"], np.tanh(z)])
+    assert round(found["r"], 2) == round(r["r"], 2)
     x, y = np.random.default_rng(1).normal(size=(2, 20)) * [[3], [7]]
     slope = jb.slope_from_correlation(np.corrcoef(x, y)[0, 1], x.std(), y.std())
     assert slope == pytest.approx(np.polyfit(x, y, 1)[0])

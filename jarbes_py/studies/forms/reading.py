@@ -1,18 +1,18 @@
 """The numbers of one table by role, with what is wrong or worth saying about them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
 
 from jarbes_py.studies import cells
+from jarbes_py.studies.forms import packed
 from jarbes_py.studies.measures import Measure
 from jarbes_py.studies.problems import Problems
 
 _SIGNS = {"+": "1", "positive": "1", "pos": "1", "-": "-1", "negative": "-1", "neg": "-1"}
-_LIMIT = r"([+-]?[\d.,]*\d)"
-_INTERVAL = re.compile(rf"[(\[]? ?{_LIMIT}(?: ?(?:to|;|-) ?|, ?){_LIMIT} ?[)\]]?")
+_FIRST_IN_A_CELL = ("TE", "ratio", "r", "events", "mean")
 
 
 class Reading:
@@ -21,14 +21,17 @@ class Reading:
     def __init__(
         self,
         table: pd.DataFrame,
-        columns: dict[str, str],
+        columns: Mapping[str, str],
         chosen: Collection[str],
+        spare: Mapping[str, str],
         measure: Measure,
         trusted: bool,
     ) -> None:
         self.table = table
-        self.columns = dict(columns)
+        self.headers = dict(columns)
+        self.columns = dict(columns)  # what a message calls each role
         self.chosen = chosen  # the roles that the user assigned
+        self.spare = spare  # columns that are not needed, and so can check the others
         self.measure = measure
         self.trusted = trusted  # whether the scale of the effects is known for certain
         self.problems = Problems(table.index)
@@ -45,6 +48,11 @@ class Reading:
     def __contains__(self, role: str) -> bool:
         return role in self.values
 
+    def of_spare(self, *roles: str) -> "Reading":
+        """The spare columns that have any of these roles."""
+        columns = {role: self.spare[role] for role in roles if role in self.spare}
+        return Reading(self.table, columns, (), {}, self.measure, False)
+
     def refuse(self, rows: np.ndarray, role: str, why: str, *others: str) -> None:
         """Record a problem with a role's value. Each {} in `why` names one of the `others`."""
         if rows.any():
@@ -55,22 +63,44 @@ class Reading:
             self.values[role] = np.where(rows, np.nan, self.values[role])
 
     def _read(self, role: str, column: pd.Series) -> None:
+        shape = packed.shape(column)
         if role == "interval":
-            for side, limits in zip(("lower", "upper"), _split(column), strict=True):
+            shape = "estimate" if shape == "estimate" else "interval"
+            for side in ("lower", "upper"):
                 self.columns[side] = f"the {side} limit of {column.name}"
-                self._read(side, limits)
+                self._store(side, column, shape, side)
+            if "level" not in self.headers:
+                self.values["level"] = cells.numbers(packed.part(column, shape, "level"))[0]
             return
+        is_shared = list(self.headers.values()).count(str(column.name)) > 1
+        is_first = role.split("_")[0] in _FIRST_IN_A_CELL
+        if shape in ("fraction", "spread") and is_shared and not is_first:
+            self.columns[role] = f"the second number of {column.name}"
+            self._store(role, column, shape, "second")
+        elif shape and is_first and (is_shared or _stands_alone(role, shape)):
+            self._store(role, column, shape, "first")
+        else:
+            self._store(role, column)
+
+    def _store(
+        self, role: str, column: pd.Series, shape: str | None = None, part: str = ""
+    ) -> None:
+        own = packed.part(column, shape, part) if shape else column
         if role == "sign":
-            column = pd.Series([_SIGNS.get(cells.plain(c), c) for c in cells.texts(column)])
+            own = pd.Series([_SIGNS.get(cells.plain(c), c) for c in cells.texts(own)])
+        elif role == "level":
+            own = pd.Series([cell.removesuffix("%") for cell in cells.texts(own)])
         is_count = role.split("_")[0] in ("n", "events", "nonevents")
-        values, unreadable = _counts(column) if is_count else cells.numbers(column)
+        decimal = self.table.attrs.get("decimal", ".")
+        values, unreadable = _counts(own) if is_count else cells.numbers(own, decimal)
         for row in np.flatnonzero(unreadable):
-            cell = column.iloc[row]
-            self.problems.add(
-                int(row),
-                f"{self.columns[role]} is {cells.text(cell)[:60]!r}, {cells.why_unreadable(cell)}",
-            )
-        self.missing[self.columns[role]] = np.isnan(values) & ~unreadable
+            why = cells.why_unreadable(own.iloc[row])
+            if shape and own.iloc[row] == "?":
+                why = f"but should be written like {packed.EXAMPLES[shape]}, or be empty"
+            message = f"{column.name} is {cells.text(column.iloc[row])[:60]!r}, {why}"
+            if message not in self.problems.found.get(int(row), ()):
+                self.problems.add(int(row), message)
+        self.missing[str(column.name)] = np.isnan(values) & ~unreadable
         self.values[role] = values
         self.refuse(np.isinf(values), role, "but it must be finite")
         if is_count:
@@ -80,20 +110,14 @@ class Reading:
             self.values[role] = np.round(self[role])
 
 
+def _stands_alone(role: str, shape: str) -> bool:
+    """Whether the rest of a cell can be ignored: a count's percentage, or a spare interval."""
+    return shape in ("share", "spread") if role.startswith("events") else shape == "estimate"
+
+
 def _counts(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """A count has no decimals, so its 1,234 means thousands, unless every cell ends in .000."""
     padded = column.dtype.kind not in "iuf" and all(
         re.search(r"[.,]000$", cell) for cell in cells.texts(column) if cell
     )
     return cells.numbers(column, *(("", "") if padded else ("", ".,")))
-
-
-def _split(column: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """The two limits of cells such as "0.8 to 1.9"; a cell that is no interval stays whole."""
-    texts = cells.texts(column)
-    found = [None if cells.is_number(t) else _INTERVAL.fullmatch(cells.plain(t)) for t in texts]
-    lower, upper = (
-        pd.Series([m[side] if m else text for m, text in zip(found, texts, strict=True)])
-        for side in (1, 2)
-    )
-    return lower, upper

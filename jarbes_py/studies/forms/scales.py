@@ -4,12 +4,10 @@ import numpy as np
 
 from jarbes_py.errors import InputError
 from jarbes_py.studies import headers
-from jarbes_py.studies.cells import numbers
-from jarbes_py.studies.effects import Z_95
-from jarbes_py.studies.headers import key
+from jarbes_py.studies.forms.reading import Reading
+from jarbes_py.studies.headers import key, stem
 from jarbes_py.studies.measures import Measure, get_measure
 from jarbes_py.studies.problems import as_option
-from jarbes_py.studies.reading import Reading
 
 _RATIO = get_measure("RATIO")
 
@@ -37,16 +35,25 @@ def skew(estimate: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarr
     return np.abs(estimate - (lower + upper) / 2) / (upper - lower)
 
 
+def check_name(reading: Reading) -> None:
+    """Refuse a TE whose header says that it is not on the analysis scale."""
+    header = reading.headers["TE"]
+    roles = headers.spelled_roles(header) or headers.spelled_roles(stem(header))
+    if "ratio" in roles and not (reading["TE"] <= 0).any():
+        holds, role = "ratios, but TE is the logarithm of a ratio", headers.RATIOS[stem(header)]
+    elif "r" in roles and reading.measure.code == "COR":
+        holds, role = "correlations, but TE is Fisher's z", "r"
+    elif "o_minus_e" in roles:
+        holds, role = "O-E, which becomes an effect only when divided by V", "o_minus_e"
+    else:
+        return
+    raise InputError(f"{header!r} holds {holds}. Give {as_option({role: header})} instead.")
+
+
 def check_effect(reading: Reading) -> None:
     """Refuse a ratio in the place of its logarithm."""
-    header, effect = reading.columns["TE"], reading["TE"]
-    if code := headers.RATIOS.get(key(header)):
-        if not (effect <= 0).any():
-            raise InputError(
-                f"{header!r} holds ratios, but TE is the logarithm of a ratio. "
-                f"Give {as_option({code: header})} instead."
-            )
-        return
+    check_name(reading)
+    header, effect = reading.headers["TE"], reading["TE"]
     if reading.trusted or (effect <= 0).any() or np.isnan(effect).all():
         return
     role = str(reading.measure.code) if reading.measure.is_ratio else "OR"
@@ -68,46 +75,48 @@ def check_effect(reading: Reading) -> None:
             f"To judge by the other columns, {header!r} holds ratios, not their logarithms. "
             f"Take logarithms, or {fix}."
         )
-    if not reading.measure.is_ratio or key(header) in headers.NAMED_EFFECTS:
+    if not reading.measure.is_ratio or stem(header) in headers.NAMED_EFFECTS:
         return
-    if key(header) in headers.VAGUE_EFFECTS and "TE" not in reading.chosen:
+    if stem(header) in headers.VAGUE_EFFECTS and "TE" not in reading.chosen:
         raise InputError(
             f"Every value of {header!r} is positive, so they may be ratios or their logarithms. "
             f"For logarithms give {as_option({'TE': header})}; for ratios {fix}."
         )
     reading.notes.append(
         f"{header} was read as the {reading.measure.scale_name}, and is positive in every study. "
-        f"If it holds the ratios themselves, {fix}."
+        f"If it holds the ratios themselves, name the column {role}."
     )
 
 
 def check_error(reading: Reading) -> None:
     """Refuse a variance, or exp() of a standard error, in the place of a standard error."""
-    header, error = reading.columns["seTE"], reading["seTE"]
+    header, error = reading.headers["seTE"], reading["seTE"]
     if key(header) in headers.RATIO_ERRORS and not (error <= 1).any():
         raise InputError(
             f"Every value of {header!r} is above 1, so it looks like exp() of the standard error. "
             f"Give {as_option({'exp_seTE': header})}, or rename it to seTE if it really is one."
         )
-    is_variance = key(header) in headers.SPELLINGS["variance"]
-    lower, upper = _column(reading, "lower"), _column(reading, "upper")
-    if not (is_variance or reading.trusted or lower is None or upper is None):
-        widths = [(upper - lower) / (2 * Z_95), np.log(upper / lower) / (2 * Z_95)]
-        is_variance = any(_close(np.sqrt(error), width, 0.05) for width in widths) and not any(
-            _close(error, width, 0.2) for width in widths
-        )
-    if is_variance:
+    if key(header) in headers.SPELLINGS["variance"]:
         raise InputError(
-            f"{header!r} holds variances, to judge by its name or by the intervals, but seTE is "
-            f"a standard error. Give {as_option({'variance': header})}."
+            f"{header!r} holds variances, to judge by its name, but seTE is a standard error. "
+            f"Give {as_option({'variance': header})}."
+        )
+
+
+def check_variance(reading: Reading) -> None:
+    """Refuse the V of a log-rank test, which is the inverse of the effect's variance."""
+    o_minus_e = _column(reading, "o_minus_e")
+    if o_minus_e is not None and _close(o_minus_e / reading["variance"], reading["TE"], 0.1):
+        roles = {"o_minus_e": reading.spare["o_minus_e"], "variance": reading.headers["variance"]}
+        raise InputError(
+            f"{roles['variance']!r} is the variance of O-E, not of the effect. "
+            f"Give {as_option(roles)} instead."
         )
 
 
 def _column(reading: Reading, role: str) -> np.ndarray | None:
     """A column that is not used, but whose header gives it this role."""
-    names = (name for name in reading.table.columns if key(name) in headers.SPELLINGS[role])
-    name = next((name for name in names if name not in reading.columns.values()), None)
-    return None if name is None else numbers(reading.table[name])[0]
+    return reading.of_spare(role).values.get(role)
 
 
 def _close(a: np.ndarray, b: np.ndarray, tolerance: float) -> bool:

@@ -12,8 +12,8 @@ import pandas as pd
 
 from jarbes_py.errors import InputError
 from jarbes_py.studies.cells import CODE, MISSING_TEXT, decimal_marks, is_number
+from jarbes_py.studies.formats.layout import HEAD_ROWS, Header, Known, find_header
 from jarbes_py.studies.headers import key
-from jarbes_py.studies.layout import HEAD_ROWS, Header, find_header
 from jarbes_py.studies.limits import MAX_TABLE_COLUMNS, check_width, too_many_studies
 
 # Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
@@ -28,7 +28,7 @@ _ENCODING_ADVICE = (
 def read_delimited(
     data: bytes,
     encoding: str | None,
-    known: Collection[str],
+    known: Known,
     keep_text: Collection[str],
     max_rows: int | None,
 ) -> tuple[pd.DataFrame, str]:
@@ -53,7 +53,7 @@ def read_delimited(
 def _read(
     data: bytes,
     encoding: str,
-    known: Collection[str],
+    known: Known,
     keep_text: Collection[str],
     max_rows: int | None,
 ) -> tuple[pd.DataFrame, str]:
@@ -109,10 +109,11 @@ def _read(
         for column in table.select_dtypes(exclude=["number", "bool"]):
             table[column] = table[column].map(_unescaped)
     table.columns = [_unescaped(name) for name in header.names]
+    table.attrs = {"caption": header.caption}
     return table, decimal
 
 
-def _separator(lines: list[str], known: Collection[str]) -> tuple[str, list[list[str]], Header]:
+def _separator(lines: list[str], known: Known) -> tuple[str, list[list[str]], Header]:
     """The separator that gives a header we know or, failing that, the most even rows."""
     options: list[tuple[Any, str, list[list[str]], Header]] = []
     for separator in ",;\t| ":

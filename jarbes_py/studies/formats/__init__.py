@@ -1,0 +1,1 @@
+"""From the bytes of a file to cells, with no thought of what they mean."""
