@@ -205,10 +205,9 @@ def is_quantity(header: str) -> bool:
 
 def stem(header: str) -> str:
     """The `key` of an effect's name, without its unit, interval or method: "OR (95% CI)" is or."""
-    if key(header) in _ROLES or {"log", "ln"} & set(words(" ".join(_BRACKETS.findall(header)))):
-        bare = header
-    else:
-        bare = _BRACKETS.sub(" ", header).split("±")[0]
+    aside = set(words(" ".join(_BRACKETS.findall(header))))
+    is_whole = aside & {"log", "ln"} or (key(header) in _ROLES and aside != {"se"})
+    bare = (header if is_whole else _BRACKETS.sub(" ", header)).split("±")[0]
     if key(bare) in _ROLES:
         return key(bare)
     noise = _METHODS.union(_INTERVAL.split())
@@ -257,7 +256,7 @@ def level(header: str) -> float | None:
 
 
 def _is_level(word: str) -> bool:
-    return word == "%" or bool(re.fullmatch(r"([5-9]\d|2(?=[.,]5))([.,]\d+)?", word))
+    return word == "%" or bool(re.fullmatch(r"[5-9]\d([.,]\d+)?|[02][.,]5|5|10", word))
 
 
 def _is_effect(name: str) -> bool:

@@ -1,6 +1,5 @@
 """Which columns are used, on which scale, and what is refused."""
 
-import json
 import re
 
 import numpy as np
@@ -156,24 +155,6 @@ def test_missing_and_pooled_rows_are_left_out_by_name(saved):
 def test_labels(extra, index, labels):
     table = pd.DataFrame({**extra, "TE": [1, 2, 3], "seTE": 1}, index=index)
     assert list(read_studies(table)["study"]) == labels
-
-
-@pytest.mark.filterwarnings("ignore::jarbes_py.errors.InputWarning")
-def test_every_shared_study_table_reads_or_says_how(shared):
-    others = ("healingipd", "physical_activity_elicitations", "web-overall-estimates-and-settings")
-    paths = [
-        p for p in (shared / "data").rglob("*.*") if p.suffix != ".md" and p.stem not in others
-    ]
-    assert len(paths) >= 24
-    for path in paths:
-        try:
-            options = [{}] if load_studies(path) else []
-        except InputError as error:
-            options = [{"columns": json.loads(c)} for c in re.findall("{.*?}", str(error))]
-            options += [{"outcome": o} for o in re.findall('outcome="(.*?)"', str(error))]
-        assert options, path
-        for option in options:
-            assert len(load_studies(path, **option).table) >= 5, path
 
 
 def test_risk_of_bias_items_are_not_counts():

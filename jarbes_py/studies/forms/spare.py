@@ -74,7 +74,8 @@ def check_against_interval(reading: Reading, effect: np.ndarray, error: np.ndarr
         )
         problems.raise_any(
             f"Or say which to trust: {as_option(limits.headers)} for the intervals"
-            + f", {as_option({role: header})} for {header!r}." * (2 * wrong.sum() <= known.sum())
+            + f", {as_option({role: header})} for {header!r}."
+            * bool(2 * wrong.sum() <= known.sum())
         )
 
 

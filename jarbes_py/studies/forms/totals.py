@@ -18,6 +18,7 @@ _HINT = re.compile(rf"\b({_TELLING})\b|^row \d+$", re.IGNORECASE)
 _ONLY_SUMMARY = re.compile(
     rf"(\W*\b({_TELLING}|{_OTHERS})\b)+\W*(\(.*|[\d.]+ ?%.*)?", re.IGNORECASE
 )
+_ADDED_UP = ("n", "events", "time")
 _MOST_CHECKED = 5000
 
 
@@ -68,7 +69,7 @@ def _sums_up(
     values = reading.values
     if all(np.isclose(column[row], column[of].mean(), 0.01) for column in values.values()):
         return slack > 1
-    if sizes := [v for role, v in reading.kept.items() if role.split("_")[0] in ("n", "time")]:
+    if sizes := [v for role, v in reading.kept.items() if role.split("_")[0] in _ADDED_UP]:
         return all(np.isclose(size[row], size[of].sum(), 0.01 * slack**2) for size in sizes)
     (fixed, least), (random, most) = _pooled(effect[of], error[of] ** 2)
     margin, times = 0.3 * slack * most, 1 + 0.25 * slack
