@@ -131,3 +131,16 @@ def test_ctrl_c_stops_parallel_fits_cleanly(backend):
             print("stopped")
     """
     assert interrupted(code) == ("stopped", 0)
+
+
+def test_reading_a_file_imports_nothing_that_fits():
+    process = python("""
+        import atexit, sys
+        from jarbes_py.__main__ import run
+        heavy = {"jarbes_py.models", "jarbes_py.results", "joblib", "scipy", "jinja2", "formulaic"}
+        atexit.register(lambda: print(heavy & set(sys.modules)))
+        sys.argv[1:] = ["read", "bcg"]
+        run()
+    """)
+    lines = process.communicate()[0].splitlines()
+    assert len(lines) == 15 and lines[-1] == "set()"
