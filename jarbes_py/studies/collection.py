@@ -101,10 +101,11 @@ class Studies:
 
     def with_zero_cells_noted(self) -> "Studies":
         """The same studies, with the note on zero cells brought up to date."""
-        notes, zero = self.without_zero_cell_note().notes, self.zero_cells
-        if PETO in self.notes or REVMAN_DIFFERENCES in self.notes:
+        has_counts = self.columns.keys() & {"events", "events_treat"}
+        if not has_counts or PETO in self.notes or REVMAN_DIFFERENCES in self.notes:
             return self
-        if zero:
+        notes = without_corrections(self.notes)
+        if zero := self.zero_cells:
             notes += (f"{_ZERO_CELLS}{listed(zero, most=10)}.",)
         return replace(self, notes=notes)
 

@@ -52,7 +52,7 @@ RATIO_ERRORS = _joined(_SE, _ANY_RATIO)
 LOG_RANK_VARIANCES = ["v", "var", "variance", *_joined("v var variance", "oe logrank")]
 
 _ARM_NAMES = {
-    "treat": "treat treatment treated trt t e exp experimental intervention int active 1 1i",
+    "treat": "treat treatment treated trt t e exp experimental intervention int 1 1i",
     "control": "control controls ctrl ctl con cont c placebo comparator sham usualcare 2 2i",
 }
 ARM_OF = {name: arm for arm, names in _ARM_NAMES.items() for name in names.split()}

@@ -11,7 +11,7 @@ from jarbes_py.studies.headers import SPELLINGS, key
 
 _YEAR = re.compile(r"(?<!\d)(1[89]|20)\d\d(?!\d)")
 _YEARS = ("year", "publicationyear", "yearofpublication", "pubyear", "studyyear", "yr")
-_IDS = ("studyid", "trialid", "studyno", "studynumber", "trialno", "trialnumber")
+_IDS = ("studyid", "trialid", "studyno", "studynumber")
 # Columns that are about people or are free text, and so must not reach a plot as labels.
 _PRIVATE = re.compile(
     "contact|mail|phone|address|correspond|note|comment|remark|memo|reviewer|extract|assessor"
@@ -32,8 +32,8 @@ def find_labels(table: pd.DataFrame, chosen: str | None, used: Collection[str]) 
     named = [chosen] if chosen else [keys[word] for word in SPELLINGS["study"] if word in keys]
     numbered = [name for name in named if _are_numbers(table[name])]
     column = next((name for name in named + numbered if name not in numbered), None)
-    ids = next((name for name in numbered if not key(name).startswith("author")), None)
-    ids = next((keys[word] for word in _IDS if word in keys), ids)
+    ids = next((keys[word] for word in _IDS if word in keys), None)
+    ids = named[0] if named and named[0] in numbered else ids
     replaces_numbers = bool(column and named[0] in numbered)
     column = column or next(iter(named), None)
     names, column = (_texts(table[column]), column) if column else _unnamed(table, used)
@@ -91,6 +91,9 @@ def _unnamed(table: pd.DataFrame, used: Collection[str]) -> tuple[list[str], str
         filled = [name for name in names if name]
         if len(set(filled)) == len(filled) > len(names) / 2 and _are_names(filled):
             return names, column
+    for column in sorted(table.columns, key=key):  # these two may repeat
+        if key(column) in ("acronym", "id") and not _are_numbers(table[column]):
+            return texts(table[column]), column
     return [str(row + 1) for row in range(len(table))], None
 
 

@@ -5,7 +5,10 @@ import re
 import runpy
 
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from jarbes_py.errors import InputError
@@ -48,6 +51,13 @@ def check(studies, expected):
             "Study,hcq_arm_total,hcq_arm_event,control_arm_total,control_arm_event"
             "\nA,150,12,148,21",
             OR,
+        ),
+        ("study,regimen,events,n\nA,Aspirin,12,150\nA,Placebo,21,148\nA footnote,,,", OR),
+        (
+            ",Experimental,,Control,,,Risk Ratio\nStudy or Subgroup,Events,Total,Events,Total,"
+            'Weight,"M-H, Fixed, 95% CI"\n1.1.1 Adults\nA,12,150,21,148,100%,"0.56 [0.29, 1.10]"\n'
+            'Total (95% CI),,150,,148,100%,"0.56 [0.29, 1.10]"\nTotal events,12,,21',
+            RR,
         ),
         ("study,A,B,C,D\nx,12,138,21,127", OR),
         ("Site,Study,Control,,Treatment,\n,,Events,N,Events,Total\nUK,A,21,148,12,150", OR),
@@ -151,6 +161,8 @@ def test_no_advice_is_better_than_wrong_advice(saved, text):
         ("OmE,V\n-2,4", {"TE": "OmE"}, '{"o_minus_e": "OmE"}'),
         ("logHR,O-E,V\n-0.5,-2,4", {"TE": "logHR"}, "variance of O-E"),
         ("TE,seTE,effect_type\n1,1,SMD\n1,1,MD", {}, "different measures: MD and SMD"),
+        ("TE,seTE,given as\n1,1,odds ratio\n1,1,RR", {}, "different measures: OR and RR"),
+        ("study,arm,events,n\nx,A,1,9\nx,C,2,9", {}, "which arm is the control"),
         ("HR,lower 90% CI,upper 95% CI\n1,0.5,2", {}, "90% and 95%"),
         ("study,yt,nt,yc,nc,OR\nA,12,150,21,148,1.9", {}, "swapped arms"),
         ("study,TE,seTE,lower,upper\nA,0,1,-2,2\nB,0,0.1,-2,2\nC,1,1,-1,3", {}, "B: its interval"),
@@ -203,3 +215,18 @@ def test_the_shared_cases(shared):
     cases = json.loads((shared / "cases/input/expected.json").read_text())
     assert len(cases) >= 37
     assert not any(fault(shared / "cases/input", case) for case in cases)
+
+
+@given(
+    middle=st.floats(-50, 50),
+    half=st.floats(0.1, 20),
+    style=st.sampled_from(["{} ({} to {})", "{} [{}, {}]", "{}({}-{})", "{} (95% CI: {}; {})"]),
+    mark=st.sampled_from(".,"),
+    minus=st.sampled_from("-−–"),
+)
+def test_three_numbers_in_a_cell_read_as_in_three(middle, half, style, mark, minus):
+    numbers = [f"{middle + side * half:.2f}" for side in (0, -1, 1)]
+    cell = style.format(*(x.replace(".", mark).replace("-", minus) for x in numbers))
+    together = load_studies(pd.DataFrame({"MD": [cell]}))
+    apart = load_studies(pd.DataFrame([map(float, numbers)], columns=["MD", "lower", "upper"]))
+    assert_allclose(together.table, apart.table)

@@ -7,7 +7,7 @@ from statistics import median_high
 from typing import Any
 
 from jarbes_py.studies.cells import is_number, text
-from jarbes_py.studies.headers import ARM_OF, arm_words, is_quantity
+from jarbes_py.studies.headers import ARM_OF, arm_words, is_quantity, stem
 
 HEAD_ROWS = 60
 
@@ -62,6 +62,7 @@ def _with_row_above(names: list[str], above: list[str], is_split: bool) -> list[
     for name, upper in zip(names + [""] * width, (above + [""] * width)[:width], strict=False):
         group = upper or group
         needs_group = name in repeated or (is_quantity(name) and arm_words(group).group in ARM_OF)
+        needs_group |= bool(upper) and not stem(name)  # "Risk Ratio" above "M-H, Fixed, 95% CI"
         joined.append(f"{group} {name}".strip() if name and needs_group else name or upper)
     says_more = len(set(filter(None, joined[: len(names)]))) > len(set(filter(None, names)))
     return joined if is_split or (says_more and sum(map(bool, above)) > 1) else names

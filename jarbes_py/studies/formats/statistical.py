@@ -38,11 +38,17 @@ def read_r(
         raise too_many_studies()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about classes such as tibble, read as data frames
-        parsed = rdata.parser.parse_data(
-            data,
-            extension=".rds" if suffix == ".rds" else ".rda",
-            altrep_constructor_dict=_bounded(rdata.parser.DEFAULT_ALTREP_MAP),
-        )
+        try:
+            parsed = rdata.parser.parse_data(
+                data,
+                extension=".rds" if suffix == ".rds" else ".rda",
+                altrep_constructor_dict=_bounded(rdata.parser.DEFAULT_ALTREP_MAP),
+            )
+        except NotImplementedError:
+            raise InputError(
+                "The file is not R data, or holds an object that only R can read, such as raw "
+                'bytes. In R, save the table alone: saveRDS(table, "studies.rds").'
+            ) from None
         # Only the chosen table is converted: fitted models and functions often cannot be.
         frames = dict(_data_frames(parsed.object, sheet))
         if not frames:

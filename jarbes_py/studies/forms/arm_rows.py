@@ -18,6 +18,8 @@ _ARM_COLUMNS = (
     *("arm", "armname", "studyarm", "treatmentarm", "group", "treatmentgroup", "condition"),
     *("treatment", "treat", "trt", "treated", "intervention", "allocation"),
 )
+_CODED = ({"0", "1"}, {"False", "True"}, {"no", "yes"})
+_METAFOR = {"xi": "events", "ni": "n", "mi": "mean", "sdi": "sd", "ti": "time"}
 _SPREADS = {"sd", "se", "var"}
 
 
@@ -25,26 +27,29 @@ def one_row_a_study(
     table: pd.DataFrame, given: Mapping[str, str]
 ) -> tuple[pd.DataFrame, dict[str, str]] | None:
     """The wider table and the roles of its columns, or None if the rows are not arms."""
-    names = [given["arm"]] if "arm" in given else [n for n in table if key(n) in _ARM_COLUMNS]
-    names = [name for name in names if "arm" in given or not packed.shape(table[name])]
-    if not names:
+    column = given.get("arm") or _arm_column(table)
+    if column is None:
         return None
-    column = max(names, key=lambda name: len(set(_arms(table[name].iloc[:200])) - {None}))
     data = _arm_data(table.drop(columns=column), given)
     has_data = {"events", "n"} <= data.keys() or {"events", "time"} <= data.keys()
     has_data |= "mean" in data and bool(_SPREADS & data.keys())
     if has_data and "arm" not in given and _has_comparisons(table, given):
         return None
     vague = next((name for name in table if key(name) in headers.VAGUE_EFFECTS), None)
-    if not (has_data or "arm" in given or (vague and "TE" not in given)):
+    is_doubtful = vague and "TE" not in given and key(column) in _ARM_COLUMNS
+    if not (has_data or "arm" in given or is_doubtful):
         return None
 
+    table = table[table[[column, *data.values()]].notna().any(axis=1)]  # not titles or footnotes
     table, studies = _studies(table, given.get("study"), [column, *data.values()])
     arms = np.array(_arms(table[column]))
     if "arm" not in given and (not studies.duplicated().any() or table[column].nunique() < 2):
         return None
     if not has_data:
-        if "arm" in given or (studies[arms == "control"].nunique() == studies.nunique()):
+        is_paired = studies.duplicated(keep=False).all()
+        if "arm" in given or (
+            is_paired and studies[arms == "control"].nunique() == studies.nunique()
+        ):
             raise InputError(
                 f"{column!r} shows that each row is one arm, not a comparison of two. Such a table "
                 "needs the columns events and n; events and time; or mean with n and sd, or with "
@@ -67,16 +72,27 @@ def one_row_a_study(
     return result, roles
 
 
+def _arm_column(table: pd.DataFrame) -> str | None:
+    """The column that names arms, to judge by its cells or else by its header."""
+    head, scores = table.iloc[:40], {}
+    for name in head:
+        is_named = key(name) in _ARM_COLUMNS
+        if (is_named or head[name].dtype.kind in "OU") and not packed.shape(head[name]):
+            controls = _arms(head[name]).count("control")
+            is_coded = set(texts(head[name])) in _CODED
+            if is_named or (not is_coded and 0.3 < controls / len(head) <= 0.5):
+                scores[name] = (controls > 0, is_named)
+    return max(scores, key=lambda name: scores[name], default=None)
+
+
 def _arm_data(table: pd.DataFrame, given: Mapping[str, str]) -> dict[str, str]:
     """The column of each quantity that an arm may have."""
     data: dict[str, str] = {}
     for name in table.columns:
         if headers.is_quantity(name):
             data = dict.fromkeys(quantities_in(name, packed.shape(table[name])), name) | data
-        elif key(name) in ("xi", "ni", "mi", "sdi", "ti"):
-            data.setdefault(
-                {"x": "events", "n": "n", "m": "mean", "s": "sd", "t": "time"}[key(name)[0]], name
-            )
+        elif key(name) in _METAFOR:
+            data.setdefault(_METAFOR[key(name)], name)
     whole = (n for n in table if key(n) in ("r", "y", "x") and table[n].dtype.kind in "iu")
     if "mean" not in data and (name := next(whole, None)):
         data.setdefault("events", name)
@@ -103,10 +119,11 @@ def _studies(
 def _arms(column: pd.Series) -> list[str | None]:
     """The arm that each cell names. 1 and 2 could be either way round, unlike 1 and 0."""
     cells = texts(column)
-    if set(cells) in ({"0", "1"}, {"False", "True"}, {"no", "yes"}):
+    if set(cells) in _CODED:
         return ["treat" if cell in ("1", "True", "yes") else "control" for cell in cells]
     groups = {cell: headers.arm_words(cell).group for cell in set(cells)}
-    return [None if groups[cell].isdigit() else ARM_OF.get(groups[cell]) for cell in cells]
+    has_initials = set(groups.values()) in ({"t", "c"}, {"e", "c"})  # unlike arms A, B and C
+    return [ARM_OF.get(groups[c]) if has_initials or len(groups[c]) > 1 else None for c in cells]
 
 
 def _pairs(studies: pd.Index, arms: np.ndarray, column: str) -> tuple[list[int], list[int]]:

@@ -13,6 +13,7 @@ from jarbes_py.studies.forms.definitions import COMPUTED
 from jarbes_py.studies.forms.header_words import check_headers
 from jarbes_py.studies.forms.matching import Match, match
 from jarbes_py.studies.forms.reading import Reading
+from jarbes_py.studies.forms.scales import ratio_beside
 from jarbes_py.studies.forms.spare import Estimates, measure_shown
 from jarbes_py.studies.forms.totals import summary_rows
 from jarbes_py.studies.groupings import SAME_STUDY
@@ -78,7 +79,8 @@ def convert(
     studies = studies.astype({name: np.int64 for name in studies if _is_whole(studies[name])})
     columns = {"study": " and ".join(named.source)} if named.source else {}
     notes = (*table.attrs.get("file_notes", ()), *reading.notes)
-    return Studies(studies, reading.measure.code, columns | _roles(found), notes, left_out)
+    measure = reading.measure.code or ratio_beside(reading)
+    return Studies(studies, measure, columns | _roles(found), notes, left_out)
 
 
 def gives_effects(

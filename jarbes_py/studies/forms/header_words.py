@@ -17,6 +17,7 @@ from jarbes_py.support.wording import listed
 
 _STATED_LEVEL = re.compile(r"(?<![\d.])(\d\d(?:\.\d+)?) ?% ?(?:CI|CrI|confidence|credible)", re.I)
 _SPREADS = {"sd": "standard deviations", "se": "standard errors", "var": "variances"}
+_CODES = set(headers.MEASURES.values())
 _MEASURE_COLUMN = re.compile("measure|metric|type|statistic|scale|^sm$|^effect$|^estimate$")
 
 
@@ -27,7 +28,7 @@ def check_headers(reading: Reading) -> None:
         quantity, _, arm = role.partition("_")
         said, words = headers.arm_words(header).quantities, set(headers.words(header))
         is_plain = quantity in ("events", "nonevents") and not packed.shape(reading.table[header])
-        if is_plain and words & {"%", "rate", "per", "proportion"}:
+        if is_plain and (words & {"%", "rate", "proportion"} or re.search(r"per.?\d", header)):
             raise InputError(
                 f"{header!r} holds percentages or rates, to judge by its header, and rounding has "
                 "lost the counts. Enter the number of people with the event, under a header that "
@@ -90,21 +91,24 @@ def _stated_level(reading: Reading) -> float:
 def stated_measure(table: pd.DataFrame, asked: str | None) -> str | None:
     """The measure that a column such as "effect type" names. Several cannot be pooled unasked."""
     for name in table.columns:
-        if table[name].dtype.kind not in "OU" or not _MEASURE_COLUMN.search(key(name)):
+        if table[name].dtype.kind not in "OU" or "outcome" in key(name):  # HR may be heart rate
             continue
-        kinds = [cell for cell in map(cells.text, table[name].unique()[:50]) if cell]
-        known = {headers.MEASURES[k] for k in map(headers.stem, kinds) if k in headers.MEASURES}
-        if not known:
+        if not any(_measure(cell) in _CODES for cell in set(cells.texts(table[name].iloc[:10]))):
             continue
-        codes = {headers.MEASURES.get(headers.stem(kind), kind) for kind in kinds}
+        codes = {_measure(cell) for cell in map(cells.text, table[name].unique()[:50]) if cell}
+        known = codes & _CODES
+        is_announced = _MEASURE_COLUMN.search(key(name)) and 2 * len(known) >= len(codes)
+        if not (is_announced or (known == codes and len(known) > 1)):
+            continue
         are_ratios = all(get_measure(code).is_ratio for code in known)
         if asked == "RATIO" and are_ratios:
             return asked
         if len(codes) > 1:
-            anyway = ' To pool them all the same, give measure="RATIO".' * are_ratios
+            anyway = 'To pool them all the same, give measure="RATIO".'
+            anyway = anyway if are_ratios else "If you have converted them, remove that column."
             raise InputError(
                 f"The column {name!r} shows that the effects are of different measures: "
-                f"{listed(sorted(codes), most=8)}. Keep the rows of one measure.{anyway}"
+                f"{listed(sorted(codes), most=8)}. Keep the rows of one measure. {anyway}"
             )
         if asked not in (None, *known):
             raise InputError(
@@ -113,3 +117,7 @@ def stated_measure(table: pd.DataFrame, asked: str | None) -> str | None:
             )
         return min(known)
     return None
+
+
+def _measure(cell: str) -> str:
+    return headers.MEASURES.get(headers.stem(cell), cell)

@@ -88,6 +88,14 @@ def check_effect(reading: Reading) -> None:
     )
 
 
+def ratio_beside(reading: Reading) -> str | None:
+    """The measure of a spare column of ratios whose logarithms are the effects."""
+    ratios = _column(reading, "ratio")
+    if ratios is not None and "TE" in reading and _close(np.exp(reading["TE"]), ratios, 0.03):
+        return headers.RATIOS.get(stem(reading.spare["ratio"]))
+    return None
+
+
 def check_error(reading: Reading) -> None:
     """Refuse a variance, or exp() of a standard error, in the place of a standard error."""
     header, error = reading.headers["seTE"], reading["seTE"]
