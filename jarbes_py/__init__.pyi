@@ -10,8 +10,10 @@ from .api import dpmeta as dpmeta
 from .api import dpmetareg as dpmetareg
 from .api import dpmmeta as dpmmeta
 from .api import hmr as hmr
+from .api import meta as meta
 from .api import metarandom as metarandom
 from .api import metarisk as metarisk
+from .calls.many import fit_many as fit_many
 from .elicitation import adjust_for_bias as adjust_for_bias
 from .elicitation import correlation_from_p as correlation_from_p
 from .elicitation import elicitation_sheet as elicitation_sheet
@@ -46,6 +48,5 @@ from .studies import read_studies as read_studies
 from .studies.simulation import simulate as simulate
 from .workflows.comparison import compare as compare
 from .workflows.evidence import prior_from_studies as prior_from_studies
-from .workflows.many import fit_many as fit_many
 
 __version__: str

@@ -1,11 +1,11 @@
-"""What a model is. `Spec` describes it as plain data; `Definition` adds how to run it."""
+"""A model and its run as plain data: all that tables, plots and saved fits know of them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from jarbes_py.studies.measures import Measure, get_measure
 # Arrays by parameter name, shaped (chain, draw, ...). A model's own functions get (draw, ...).
 Draws = dict[str, np.ndarray]
 EDITED = "edited"  # The style of a run whose script the user changed.
-Redraw = Callable[[Draws, np.random.Generator], Draws]
 
 
 class Role(StrEnum):
@@ -137,30 +136,6 @@ def joined(values: np.ndarray) -> np.ndarray:
     return values.reshape(-1, *values.shape[2:])
 
 
-def nothing(draws: Draws, rng: np.random.Generator) -> Draws:
-    return {}
-
-
-@dataclass(frozen=True, eq=False)
-class Definition:
-    """A spec with the means to sample it.
-
-    `data`, `start` and `monitors` cover every style at once: a script takes the names it uses.
-    """
-
-    spec: Spec
-    templates: str  # The folder of the model's templates.
-    context: dict[str, Any]  # What they see besides `spec` and `priors`.
-    data: dict[str, Any]  # A masked array marks unknown values.
-    start: Callable[[np.random.Generator], dict[str, Any]]
-    monitors: tuple[str, ...]  # Nodes that the functions below need besides the parameters.
-    log_likelihood: Callable[[Draws], np.ndarray]  # Shaped (draw, study).
-    redraw: Redraw = nothing  # The textbook script's nodes that other scripts integrate out.
-    derive: Redraw = nothing  # The parameters that no script holds.
-    terms: int = 1  # Densities evaluated for each study, which sizes batches and the cap.
-    has_fast: bool = True  # If not, the textbook script serves for both styles.
-
-
 @dataclass(frozen=True)
 class Run:
     """How the draws of a fit were made."""
@@ -176,3 +151,12 @@ class Run:
     versions: dict[str, str]
     engine: str = "JAGS"
     samplers: dict[str, str] = field(default_factory=dict)  # By node.
+
+
+class Sampled(NamedTuple):
+    """What sampling gives."""
+
+    spec: Spec
+    draws: Draws
+    run: Run
+    log_likelihood: Callable[[], np.ndarray] | None = None  # Shaped (chain, draw, study).

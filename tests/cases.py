@@ -19,6 +19,16 @@ PATIENTS = pd.DataFrame(
         "age": _rng.normal(50, 9, 40),
     }
 )
+TRIALS = jb.load_dataset("magnesium").drop(columns=["TE", "seTE"]).iloc[[0, 1, 2, 3, 5, 7, 9, 11]]
+TRIALS = TRIALS.assign(dose=[1, 1, 2, 2, 3, 3, 3, 5], centre=list("aabbccde"), arm=list("xy") * 4)
+TRIALS.loc[TRIALS.index[3], ["events_treat", "events_control"]] = 0
+TRIALS.attrs = {}
+RATES = TRIALS.rename(columns={"n_treat": "time_treat", "n_control": "time_control"})
+SHARES = TRIALS[["study", "events_treat", "n_treat"]].set_axis(["study", "events", "n"], axis=1)
+NESTED = STUDIES.assign(
+    lab=list("aaabbcdeef"), rob=["low"] * 3 + ["high", "some concerns"] * 3 + ["low"]
+)
+UP = {"direction": "positive"}
 
 # By id: the model, its data and its options.
 CASES = {
@@ -51,9 +61,37 @@ CASES = {
         "bcg",
         {"re": "sm", "link": "probit", "split_w": True, "df_estimate": True},
     ),
-    "hmr": ("hmr", "bcg", {"data_ipd": PATIENTS, "re": "sm", "link": "cloglog"}),
-    "bchmr": ("bchmr", "bcg", {"data_ipd": PATIENTS}),
+    "hmr": (
+        "hmr",
+        "bcg",
+        {"data_ipd": PATIENTS, "formula": "ill ~ .", "re": "sm", "link": "cloglog"},
+    ),
+    "bchmr": ("bchmr", "bcg", {"data_ipd": PATIENTS, "formula": "ill ~ ."}),
     "armmeta": ("armmeta", "amlodipine", {}),
+    "armmeta-unrelated": ("armmeta", "amlodipine", {"unrelated": True}),
+    "odds": ("metarandom", TRIALS, {}),
+    "risks": ("bcmixmeta", TRIALS, {"measure": "RR", "anchors": "extremes"}),
+    "differences": ("metarandom", TRIALS, {"measure": "RD", "subgroups": "arm"}),
+    "rates": ("bcmeta", RATES, {"formula": "~ dose"}),
+    "proportions": ("dpmmeta", SHARES, {"measure": "PLO"}),
+    "designs-counts": ("b3lmeta", TRIALS, {"design": "arm"}),
+    "nested": (
+        "metarandom",
+        NESTED,
+        {"cluster": "lab", "sampling_correlation": 0.5, "formula": "~ dose"},
+    ),
+    "nested-bcmeta": ("bcmeta", NESTED, {"cluster": "lab", "ratings": "rob"}),
+    "nested-counts": ("bcmixmeta", TRIALS, {"cluster": "centre"}),
+    "selection": ("meta", STUDIES, UP | {"bias": "selection"}),
+    "selection-counts": (
+        "meta",
+        TRIALS,
+        {"bias": "selection", "direction": "negative", "cluster": "centre", "formula": "~ dose"},
+    ),
+    "hacking": ("meta", STUDIES, UP | {"bias": "hacking"}),
+    "small-study": ("meta", TRIALS, {"bias": "small_study", "direction": "negative", "power": 2}),
+    "rated": ("meta", NESTED, UP | {"bias": "rated", "ratings": "rob", "cluster": "lab"}),
+    "scattered": ("meta", STUDIES, UP | {"bias": "mixture"}),
 }
 
 

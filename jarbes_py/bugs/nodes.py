@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from jarbes_py.spec import Definition
-
 
 def without_comments(script: str, mark: str = "#") -> str:
     return re.sub(f"{mark}.*", "", script)
@@ -28,13 +26,3 @@ def observed_in(script: str, data: dict[str, Any]) -> list[str]:
     return [
         x for x in nodes(script, "~") if x in data and not isinstance(data[x], np.ma.MaskedArray)
     ]
-
-
-def start_for(script: str, start: dict[str, Any]) -> dict[str, Any]:
-    random = nodes(script, "~")
-    return {name: value for name, value in start.items() if name in random}
-
-
-def monitors_for(script: str, definition: Definition) -> list[str]:
-    wanted = {*definition.monitors, *(parameter.name for parameter in definition.spec.parameters)}
-    return [name for name in nodes(script) if name in wanted]

@@ -1,4 +1,4 @@
-"""Render a model's templates."""
+"""Render templates as scripts."""
 
 import math
 import re
@@ -10,20 +10,18 @@ from typing import Any
 
 import jinja2
 
+from jarbes_py.bugs.transforms import carrier
 from jarbes_py.errors import InputError
-from jarbes_py.spec import Definition
 from jarbes_py.support.resources import folder
 
-STYLES = ("fast", "textbook")
 
-
-def literal(value: Any) -> Any:
+def literal(value: Any, digits: int = 12) -> Any:
     """A number as every BUGS dialect reads it. Text passes through."""
     if isinstance(value, str | jinja2.Undefined):
         return value
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise TypeError(f"{value!r} cannot stand in a script")
-    return portable(f"{float(value) + 0.0:.15g}")
+    return portable(f"{float(value) + 0.0:.{digits}g}")
 
 
 def portable(number: str) -> str:
@@ -54,33 +52,31 @@ def environment(own_folder: Path | None = None) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         finalize=literal,
+        auto_reload=own_folder is not None,
     )
     env.filters |= {"literal": literal, "comment": comment}
+    env.globals["carrier"] = carrier
     return env
 
 
-def render(
-    definition: Definition, template: str, own_folder: Path | None = None, **more: Any
-) -> str:
-    spec = definition.spec
-    variables = {"spec": spec, "priors": spec.priors, **definition.context, **more}
-    return environment(own_folder).get_template(template).render(variables)
+def render(template: str, **variables: Any) -> str:
+    return environment().get_template(template).render(variables)
 
 
-def bugs_script(definition: Definition, style: str, own_folder: Path | None = None) -> str:
-    if style not in STYLES:
-        raise InputError(f"style must be 'fast' or 'textbook', not {style!r}.")
-    if own_folder and not (own_folder / "bugs").is_dir():
-        raise InputError(f"{own_folder} has no folder bugs/. Copy the templates' layout into it.")
-    style = style if definition.has_fast else "textbook"
+def render_own(own_folder: Path, templates: list[str], **variables: Any) -> str:
+    """The first of the templates that exists, with the user's files taken before ours."""
+    ours = {*environment().list_templates(), *templates}
+    files = {path.relative_to(own_folder).as_posix() for path in own_folder.glob("bugs/**/*.j2")}
+    if not files & ours:
+        raise InputError(
+            f"{own_folder} has no template that takes the place of one of ours. Copy files of "
+            f"{folder('templates') / 'bugs'} into its folder bugs/, or write {templates[0]}."
+        )
     try:
-        text = render(definition, f"bugs/{definition.templates}/{style}.bug.j2", own_folder)
+        return environment(own_folder).select_template(templates).render(variables)
     except jinja2.TemplateError as error:
-        if not own_folder:
-            raise
         where = f" at line {error.lineno}" if hasattr(error, "lineno") else ""
         raise InputError(f"A template in {own_folder} has a mistake{where}: {error}") from None
-    return indented(text)
 
 
 def indented(script: str, comment_mark: str = "#") -> str:

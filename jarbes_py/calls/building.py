@@ -41,7 +41,7 @@ def build_model(name: str, data: Source, **given: Any) -> Model:
             return define(name, studies, options).spec.priors
 
     options = translate(groups[FROM_R], groups[MODEL], arguments.keys(), default_priors)
-    return Model(define(name, studies, options), settings)
+    return Model(define(name, studies, options, standard_order=settings.style == "fast"), settings)
 
 
 def _first_four_columns(data: Source, reading: dict[str, Any]) -> dict[str, str]:

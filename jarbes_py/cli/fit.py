@@ -8,6 +8,7 @@ import numpy as np
 import typer
 
 from jarbes_py.calls import build_model
+from jarbes_py.calls.many import fit_many
 from jarbes_py.cli import output
 from jarbes_py.cli.building import File, for_each_model
 from jarbes_py.cli.plot_options import check_used, looks_of, with_plot_options
@@ -18,7 +19,6 @@ from jarbes_py.plots.options import ForestOptions
 from jarbes_py.report import checked as check_report
 from jarbes_py.studies import get_measure
 from jarbes_py.support.wording import with_interval
-from jarbes_py.workflows.many import fit_many
 
 By = Annotated[list[str] | None, typer.Option(help="Fit each group of this column. Repeatable.")]
 Script = Annotated[str | None, typer.Option(help="Run your edit of `jarbes script`'s output.")]

@@ -7,6 +7,7 @@ from typing import Any
 from jarbes_py.bugs.coda import cmdstan_settings
 from jarbes_py.errors import InputError
 from jarbes_py.export.engines import ENGINES
+from jarbes_py.storage.migration import upgraded
 from jarbes_py.storage.records import from_json
 
 RECORD, README, CODA_INDEX = "jarbes.json", "README.md", "CODAindex.txt"
@@ -22,7 +23,7 @@ def read_record(folder: Path) -> dict[str, Any]:
     try:
         record = from_json((folder / RECORD).read_text("utf-8"))
         if record["to"] in ENGINES and record["run"].chains > 0:
-            return record
+            return record if "format" in record else record | {"spec": upgraded(record["spec"])}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         pass
     raise InputError(f"{folder} is not a whole folder written by export().")

@@ -6,13 +6,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from jarbes_py.bugs.nodes import data_for, without_comments
 from jarbes_py.bugs.rendering import render
 from jarbes_py.errors import InputError
 from jarbes_py.export.engines import ENGINES
 from jarbes_py.export.folder import README, RECORD, fingerprint, made_by_export, result_files
+from jarbes_py.models.definition import Definition
 from jarbes_py.sampling import Settings
-from jarbes_py.spec import Definition, Run, Spec
+from jarbes_py.spec import Run, Spec
 from jarbes_py.storage.privacy import KeepColumns, trimmed
 from jarbes_py.storage.records import to_json
 from jarbes_py.support.files import PathLike, replacing
@@ -83,8 +83,9 @@ def _files(
     definition: Definition, edited: str | None, settings: Settings, to: str, recorded: Spec
 ) -> dict[str, str]:
     engine, seed = ENGINES[to], settings.chosen_seed()
-    script, style, monitors = engine.program(definition, edited, settings.style)
-    adapt, burnin, length = engine.lengths(definition, settings)
+    program = engine.program(definition, edited, settings.style)
+    script, style, monitors = program.script, program.style, program.monitors
+    adapt, burnin, length = settings.lengths(program, len(definition.spec.studies.table))
     thin = settings.nr_thin if length or style == "fast" else max(settings.nr_thin, _TEXTBOOK_THIN)
     length = length or _DRAWS
     run = Run(
@@ -99,13 +100,19 @@ def _files(
         versions={"jarbes_py": version("jarbes_py")},
         engine=engine.name,
     )
-    data = data_for(without_comments(script, "//"), definition.data)
-    files = {engine.model: script, f"data.{engine.suffix}": engine.write(data)}
-    for chain, start in enumerate(engine.starts(definition, script, seed, run.chains)):
+    files = {engine.model: script, f"data.{engine.suffix}": engine.write(program.data)}
+    for chain, start in enumerate(engine.starts(program, seed, run.chains)):
         files[f"inits{chain + 1}.{engine.suffix}"] = engine.write(start)
     context: dict[str, Any] = {"run": run, "engine": engine, "monitors": monitors, "length": length}
     for name in (engine.runner, README):
-        files[name] = render(definition, f"runners/{name}.j2", **context)
+        files[name] = render(f"runners/{name}.j2", **definition.context, **context)
     check = fingerprint(files[f"data.{engine.suffix}"])
-    record = {"to": to, "spec": recorded, "run": run, "data": check, "monitors": monitors}
+    record = {
+        "format": 2,
+        "to": to,
+        "spec": recorded,
+        "run": run,
+        "data": check,
+        "monitors": monitors,
+    }
     return files | {RECORD: to_json(record)}

@@ -20,7 +20,7 @@ def draw_effects(
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Draw theta given y, where theta ~ N(mean, variance) and y ~ N(theta, noise)."""
-    trust = variance / (variance + noise)
+    trust = variance / np.maximum(variance + noise, 1e-300)
     centre = mean + trust * (y - mean)
     return centre + np.sqrt(trust * noise) * rng.standard_normal(centre.shape)
 
@@ -28,14 +28,15 @@ def draw_effects(
 def _scaled_terms(weight: np.ndarray, log_density: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Weight times density, over the last axis, as exp(top) times terms that cannot all vanish."""
     log_density = np.where(weight > 0, log_density, -np.inf)
-    top = log_density.max(axis=-1)
+    top = np.maximum(log_density.max(axis=-1), -1e300)
     return weight * np.exp(log_density - top[..., None]), top
 
 
 def mixture_log_density(weight: np.ndarray, log_density: np.ndarray) -> np.ndarray:
     """The log density of a mixture over the last axis. The weights need not sum to 1."""
     terms, top = _scaled_terms(weight, log_density)
-    return top + np.log(terms.sum(axis=-1) / weight.sum(axis=-1))
+    with np.errstate(divide="ignore"):
+        return top + np.log(terms.sum(axis=-1) / weight.sum(axis=-1))
 
 
 def draw_classes(

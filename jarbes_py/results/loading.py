@@ -1,12 +1,13 @@
 """Fits that come from files: saved ones, and the runs of other samplers."""
 
-from jarbes_py.models import define
-from jarbes_py.results.fit import Fit
-from jarbes_py.results.model import fit_of, warned
-from jarbes_py.sampling import editing
-from jarbes_py.sampling.pipeline import shaped
+from pathlib import Path
+
+from jarbes_py.models.definition import Definition
+from jarbes_py.results.model import Fit, warned
+from jarbes_py.sampling import completion, editing
 from jarbes_py.spec import EDITED
 from jarbes_py.support.files import PathLike
+from jarbes_py.workflows.fitting import defined_again
 
 
 def load(path: PathLike) -> Fit:
@@ -20,11 +21,16 @@ def load(path: PathLike) -> Fit:
 def read_draws(folder: PathLike) -> Fit:
     """Turn the finished run in an exported folder into an ordinary fit."""
     from jarbes_py.export import read_folder
+    from jarbes_py.workflows import exported_average
 
+    folder = Path(folder).expanduser()
+    if (folder / exported_average.RECORD).is_file():
+        return warned(Fit(*exported_average.read_average(folder)))
     spec, sampled, run = read_folder(folder)
+    sampled = completion.shaped(spec, sampled)
     if run.style == EDITED:
-        fit = Fit(*editing.described(spec, run.script, shaped(spec, sampled)), run)
-    else:
-        definition = define(spec.model, spec.studies, spec.options)
-        fit = fit_of(spec, definition, shaped(spec, sampled), run)
-    return warned(fit)
+        return warned(Fit(*editing.described(spec, run.script, sampled), run))
+    definition = defined_again(spec, standard_order=False)
+    assert isinstance(definition, Definition)
+    draws = completion.complete(definition, sampled, run.style, [run.seed or 0])
+    return warned(Fit(*completion.result(definition, draws, run)))

@@ -1,17 +1,21 @@
 """Sample a script that a user has changed, and claim nothing for it that held for ours."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
-from jarbes_py.bugs.nodes import nodes, observed_in
-from jarbes_py.bugs.rendering import bugs_script
+from jarbes_py.bugs.nodes import data_for, nodes, observed_in
+from jarbes_py.bugs.program import Program
 from jarbes_py.errors import InputError
-from jarbes_py.sampling import pipeline
+from jarbes_py.models.biases.anchors import assumed_labels
+from jarbes_py.models.definition import Definition
+from jarbes_py.sampling import pipeline, stopping
 from jarbes_py.sampling.backends import JagsFailure
 from jarbes_py.sampling.settings import Settings
-from jarbes_py.spec import EDITED, Definition, Draws, Parameter, Role, Run, Spec
+from jarbes_py.spec import EDITED, Draws, Parameter, Role, Sampled, Spec
+from jarbes_py.support.progress import progress_bar
 
 _NOTICE = "The script was edited, so it alone states the model and its priors."
 
@@ -20,7 +24,7 @@ def without_claims(spec: Spec, script: str) -> Spec:
     """The spec, less all that described our model and may not describe this script."""
     held = nodes(script)
     labelled = spec.name_of(Role.IS_BIASED) in held
-    anchors = tuple(s for s in spec.assumptions if s.startswith("Assumed ") and labelled)
+    anchors = spec.anchors if labelled else {}
     # Slopes are only read together with a mean that the script may have changed.
     plain = (Role.INTERCEPT, Role.BASELINE_SLOPE)
     return replace(
@@ -34,21 +38,30 @@ def without_claims(spec: Spec, script: str) -> Spec:
         priors={},
         unit=1.0,
         direction=None,
-        anchors=spec.anchors if labelled else {},
+        anchors=anchors,
+        anchor_rule=spec.anchor_rule if labelled else None,
+        biases=spec.biases if labelled else (),
+        nesting=spec.nesting if spec.name_of(Role.NEST_EFFECT) in held else {},
+        subgroups=spec.subgroups if spec.name_of(Role.GROUP_MEAN) in held else {},
         design=None,
-        assumptions=(_NOTICE, *anchors),
+        assumptions=(_NOTICE, *assumed_labels(anchors)),
         citations=(),
         facts={},
         options={},
     )
 
 
-def monitors(definition: Definition, script: str) -> list[str]:
-    """Our parameters that the script still holds, and the nodes that it adds."""
-    ours = nodes(bugs_script(definition, "textbook"))
+def edited_program(definition: Definition, script: str, unstarted: Collection[str] = ()) -> Program:
+    """It has our data and starts where they fit, and monitors our parameters and its new nodes."""
     reported = {parameter.name for parameter in definition.spec.parameters}
-    known = {*ours, *definition.data} - reported
-    return [name for name in nodes(script) if name not in known]
+    known = {*nodes(definition.textbook()), *definition.data} - reported
+    started = set(nodes(script, "~")) - set(unstarted)
+
+    def start(rng: np.random.Generator) -> dict[str, np.ndarray]:
+        return {name: x for name, x in definition.textbook_start(rng).items() if name in started}
+
+    monitors = [name for name in nodes(script) if name not in known]
+    return Program(script, EDITED, data_for(script, definition.data), monitors, start)
 
 
 def described(spec: Spec, script: str, draws: Draws) -> tuple[Spec, Draws]:
@@ -73,35 +86,38 @@ def described(spec: Spec, script: str, draws: Draws) -> tuple[Spec, Draws]:
     return replace(spec, parameters=tuple(parameters), coords=coords), draws
 
 
-def sample(definition: Definition, script: str, settings: Settings) -> tuple[Spec, Draws, Run]:
-    names = monitors(definition, script)
-    if not names:
+def sample(definition: Definition, script: str, settings: Settings) -> Sampled:
+    spec, seed = definition.spec, settings.chosen_seed()
+    program = edited_program(definition, script)
+    if not program.monitors:
         raise InputError("The script defines no parameter to report.")
     if not observed_in(script, definition.data):
         raise InputError("The script gives the data no distribution, so it would ignore them.")
-    ours = set(bugs_script(definition, "textbook").splitlines())
+    lengths = settings.lengths(program, len(spec.studies.table))
+    stopping.check_size(spec, settings, lengths[-1])
+    ours = set(definition.textbook().splitlines())
     changed = nodes("\n".join(line for line in script.splitlines() if line not in ours))
 
-    def run(dropped: list[str]) -> tuple[Draws, Run]:
-        def start(rng: np.random.Generator) -> dict[str, np.ndarray]:
-            return {name: x for name, x in definition.start(rng).items() if name not in dropped}
-
-        return pipeline.sample(
-            replace(definition, start=start),
-            script,
-            replace(settings, style="textbook"),
-            names,
-            lambda draws: described(definition.spec, script, draws)[0],
-        )
+    def run(program: Program) -> Sampled:
+        with progress_bar("Sampling", settings.progress) as bar:
+            sampler = pipeline.Sampler(program, spec, settings, [seed], bar)
+            kept = stopping.enough_draws(
+                sampler.nodes,
+                lambda draws: described(spec, script, draws)[0],
+                settings,
+                lengths[-1],
+                definition.work,
+            )
+        record = pipeline.record(program, settings, seed, lengths, kept, sampler.chains.samplers())
+        return Sampled(*described(spec, script, kept.draws), record)
 
     try:
         try:
-            draws, record = run([])
+            return run(program)
         except JagsFailure:  # A new prior may rule out our starting value.
-            draws, record = run(changed)
+            return run(edited_program(definition, script, changed))
     except JagsFailure as failure:
         raise InputError(explained(failure.detail, script)) from None
-    return *described(definition.spec, script, draws), replace(record, style=EDITED)
 
 
 def explained(detail: str, script: str) -> str:

@@ -1,156 +1,105 @@
-"""Start the chains, and run them until they have converged."""
+"""Start the chains of a program, and run them until they have converged."""
 
-import math
 import platform
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
+from itertools import count
 from typing import Any
 
 import numpy as np
 
-from jarbes_py.bugs.nodes import data_for, monitors_for, start_for
-from jarbes_py.errors import InputError
-from jarbes_py.sampling import backends
+from jarbes_py.bugs.program import Program
+from jarbes_py.models.definition import Definition
+from jarbes_py.sampling import backends, completion, stopping
 from jarbes_py.sampling.settings import Settings
-from jarbes_py.spec import Definition, Draws, Run, Spec
-from jarbes_py.summary.convergence import Convergence, diagnose
-from jarbes_py.support.progress import progress_bar
-
-MOST_BYTES = 4e9
-_COMFORTABLE_BYTES = 2.5e8  # A run of open length thins itself beyond this,
-_COMFORTABLE_DRAWS = 12_000  # or beyond this many draws a chain.
-_FIRST_DRAWS = 1000
-_STILL_APART = 1.05  # The R-hat above which the first draws count as burn-in.
+from jarbes_py.spec import Draws, Run, Sampled, Spec
+from jarbes_py.support.progress import Bar, progress_bar
 
 
-def sample(
-    definition: Definition,
-    script: str,
-    settings: Settings,
-    monitors: Sequence[str] | None = None,
-    describe: Callable[[Draws], Spec] | None = None,
-) -> tuple[Draws, Run]:
-    """The draws of a script's own nodes, and the record of their making.
+class Sampler:
+    """The warmed-up chains of a program. `seeds` set all their randomness."""
 
-    `describe` gives the spec by which to judge the draws, where it is not the definition's.
-    """
-    spec = definition.spec
-    monitors = monitors or monitors_for(script, definition)
-    seed = settings.chosen_seed()
-    adapt, burnin, length = settings.lengths(definition)
-    first, chain_count, thin = length or _FIRST_DRAWS, settings.nr_chains, settings.nr_thin
-    bytes_a_draw = _bytes_a_draw(spec) * chain_count
-    _check_size(first * bytes_a_draw)
+    def __init__(
+        self, program: Program, spec: Spec, settings: Settings, seeds: Sequence[int], bar: Bar
+    ) -> None:
+        self._program, self._spec, self._settings, self._bar = program, spec, settings, bar
+        adapt, burnin, _ = settings.lengths(program, len(spec.studies.table))
+        values = starts(program, seeds, settings.nr_chains)
+        values = [seeded(start, seeds, chain) for chain, start in enumerate(values)]
+        cores = settings.chosen_cores()
+        self.chains = backends.start_chains(
+            settings.backend, program.script, program.data, values, cores, bar.advance
+        )
+        bar.expect(settings.nr_chains * (adapt + burnin + stopping.FIRST_DRAWS))
+        self.chains.adapt(adapt)
+        self.chains.update(burnin)
 
-    values = starts(definition, script, seed, chain_count)
-    values = [seeded(start, seed, chain) for chain, start in enumerate(values)]
-    cores = settings.chosen_cores()
-
-    with progress_bar("Sampling", settings.progress) as bar:
-        chains = backends.start_chains(
-            settings.backend, script, data_for(script, definition.data), values, cores, bar.advance
+    def nodes(self, draws: int, thin: int) -> Draws:
+        """More draws of the script's own nodes."""
+        self._bar.expect(self._settings.nr_chains * draws * thin)
+        return completion.shaped(
+            self._spec, self.chains.sample(self._program.monitors, draws, thin)
         )
 
-        def more(draws: int, thin: int) -> Draws:
-            bar.expect(chain_count * draws * thin)
-            return shaped(spec, chains.sample(monitors, draws, thin))
 
-        bar.expect(chain_count * (adapt + burnin + first * thin))
-        chains.adapt(adapt)
-        chains.update(burnin)
-        draws = more(first, thin)
-        if length is None:
-            most = np.clip(_COMFORTABLE_BYTES // bytes_a_draw, _FIRST_DRAWS, _COMFORTABLE_DRAWS)
-            cap = _iteration_cap(definition)
-            judged = describe(draws) if describe else spec
-            found = diagnose(judged, draws)
-            if settings.nr_burnin is None and found.r_hat > _STILL_APART:
-                # A longer run would only dilute a chain's slow way in. Dropping draws more than
-                # once would select for runs that miss a mode.
-                burnin, draws = burnin + first * thin, more(first, thin)
-                found = diagnose(judged, draws)
-            draws, thin = _until_converged(judged, draws, found, more, thin, int(most), cap)
-
-    iterations = settings.nr_iterations or burnin + _length(draws) * thin
-    return draws, Run(
-        script=script,
-        style=settings.style,
-        seed=seed,
-        chains=chain_count,
-        iterations=iterations,
-        adapt=adapt,
-        burnin=burnin,
-        thin=thin,
-        versions=dict(versions(settings.backend)),
-        samplers=chains.samplers(),
+def completing(
+    definition: Definition, sampler: Sampler, style: str, seeds: Sequence[int], cores: int
+) -> Callable[[int, int], Draws]:
+    """A source of completed draws, so that the stopping rule sees all that is printed."""
+    calls = count()
+    return lambda draws, thin: completion.complete(
+        definition, sampler.nodes(draws, thin), style, [*seeds, next(calls)], cores
     )
 
 
-def starts(
-    definition: Definition, script: str | None, seed: int, chains: int
-) -> list[dict[str, Any]]:
-    """Different, plausible starting values for each chain: all, or those that a script takes."""
-    generators = (np.random.default_rng([seed, 1, chain]) for chain in range(chains))
-    values = map(definition.start, generators)
-    return [start_for(script, start) if script else start for start in values]
+def sample(definition: Definition, settings: Settings) -> Sampled:
+    program, spec, seed = (
+        definition.program(settings.style),
+        definition.spec,
+        settings.chosen_seed(),
+    )
+    lengths = settings.lengths(program, len(spec.studies.table))
+    stopping.check_size(spec, settings, lengths[-1])
+    with progress_bar("Sampling", settings.progress) as bar:
+        sampler = Sampler(program, spec, settings, [seed], bar)
+        more = completing(definition, sampler, program.style, [seed], settings.chosen_cores())
+        kept = stopping.enough_draws(more, lambda _: spec, settings, lengths[-1], definition.work)
+    run = record(program, settings, seed, lengths, kept, sampler.chains.samplers())
+    return completion.result(definition, kept.draws, run)
 
 
-def seeded(start: dict[str, Any], seed: int, chain: int) -> dict[str, Any]:
-    own_seed = int(np.random.default_rng([seed, 2, chain]).integers(1, 2**31))
+def record(
+    program: Program,
+    settings: Settings,
+    seed: int,
+    lengths: tuple[int, int, int | None],
+    kept: stopping.Kept,
+    samplers: dict[str, str],
+) -> Run:
+    adapt, burnin, _ = lengths
+    return Run(
+        script=program.script,
+        style=program.style,
+        seed=seed,
+        chains=settings.nr_chains,
+        iterations=settings.nr_iterations or burnin + kept.dropped + kept.length * kept.thin,
+        adapt=adapt,
+        burnin=burnin + kept.dropped,
+        thin=kept.thin,
+        versions=dict(versions(settings.backend)),
+        samplers=samplers,
+    )
+
+
+def starts(program: Program, seeds: Sequence[int], chains: int) -> list[dict[str, Any]]:
+    """Different, plausible starting values for each chain."""
+    return [program.start(np.random.default_rng([*seeds, 1, chain])) for chain in range(chains)]
+
+
+def seeded(start: dict[str, Any], seeds: Sequence[int], chain: int) -> dict[str, Any]:
+    own_seed = int(np.random.default_rng([*seeds, 2, chain]).integers(1, 2**31))
     return {**start, ".RNG.name": "base::Mersenne-Twister", ".RNG.seed": own_seed}
-
-
-def shaped(spec: Spec, samples: Draws) -> Draws:
-    """Drop the axis that JAGS gives to scalars, but keep that of a vector of length 1."""
-    vectors = {parameter.name for parameter in spec.parameters if parameter.dims}
-    return {
-        name: values[..., 0] if values.shape[2:] == (1,) and name not in vectors else values
-        for name, values in samples.items()
-    }
-
-
-def _until_converged(
-    spec: Spec,
-    draws: Draws,
-    found: Convergence,
-    more: Callable[[int, int], Draws],
-    thin: int,
-    most: int,
-    cap: int,
-) -> tuple[Draws, int]:
-    while not found.converged and (done := _length(draws) * thin) < cap:
-        wanted = min(done * np.clip(1.1 * found.shortfall, 1.15, 3), cap)
-        while wanted / thin > most:
-            draws = {name: values[:, ::2] for name, values in draws.items()}
-            thin *= 2
-        extra = more(max(math.ceil(wanted / thin) - _length(draws), 1), thin)
-        draws = {name: np.concatenate([draws[name], extra[name]], axis=1) for name in draws}
-        found = diagnose(spec, draws)
-    return draws, thin
-
-
-def _length(draws: Draws) -> int:
-    return next(iter(draws.values())).shape[1]
-
-
-def _iteration_cap(definition: Definition) -> int:
-    """Iterations a chain after which we give up: fewer for models where each costs more."""
-    work = len(definition.spec.studies.table) * definition.terms
-    return int(np.clip(2e8 // work, 5_000, 200_000))
-
-
-def _bytes_a_draw(spec: Spec) -> int:
-    sizes = (math.prod(len(spec.labels(dim)) for dim in p.dims) for p in spec.parameters)
-    return 8 * sum(sizes)
-
-
-def _check_size(size: float) -> None:
-    if size > MOST_BYTES:
-        raise InputError(
-            f"The draws would take {size / 1e9:,.1f} GB, and the limit is {MOST_BYTES / 1e9:.0f} "
-            "GB. Lower nr_iterations or nr_chains, or raise nr_thin."
-        )
 
 
 @cache

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from joblib import cpu_count
 
+from jarbes_py.bugs.program import Program
 from jarbes_py.errors import InputError
-from jarbes_py.spec import Definition
 
 _RANGES = {
     "nr_chains": (1, 64),
@@ -20,7 +20,6 @@ _RANGES = {
     "cores": (1, 4096),
 }
 _FEWEST_DRAWS = 10
-_FAST_WARMUP, _TEXTBOOK_WARMUP = 200, 1000
 _MOST_UNTUNED = 2000  # Studies.
 
 
@@ -73,14 +72,13 @@ class Settings:
             )
         return replace(self, **settings)
 
-    def lengths(self, definition: Definition) -> tuple[int, int, int | None]:
+    def lengths(self, program: Program, rows: int) -> tuple[int, int, int | None]:
         """Iterations to adapt and to burn, and the draws a chain to keep if that is fixed."""
-        fast = definition.has_fast and self.style == "fast"
-        warmup = _FAST_WARMUP if fast else _TEXTBOOK_WARMUP
+        fast, warmup = program.style == "fast", program.warmup
         adapt = self.nr_adapt
         if adapt is None:
             # Tuning shortens a fast script's steps, which pays only where the posterior is narrow.
-            adapt = 0 if fast and len(definition.spec.studies.table) <= _MOST_UNTUNED else warmup
+            adapt = 0 if fast and rows <= _MOST_UNTUNED else warmup
         burnin = self.nr_burnin
         if burnin is None:
             # Adaptation is burn-in too, so little more is needed unless it was cut short.

@@ -12,6 +12,13 @@ from jarbes_py.spec import Draws, Parameter, Role, Spec
 MOST_R_HAT = 1.01
 LEAST_ESS_POOLED = 1000
 LEAST_ESS_OTHERS = 400
+# The Monte Carlo error of an interval's limit, as a share of the interval's width.
+MOST_LIMIT_ERROR_POOLED = 0.04
+MOST_LIMIT_ERROR_OTHERS = 0.08
+# A limit that falls between two modes never settles, but this many draws fix its probability.
+AMPLE_TAIL_ESS = 10_000
+MOST_WEIGHT_ERROR = 0.015
+_TAILS = (0.025, 0.975)
 
 
 @dataclass(frozen=True)
@@ -47,27 +54,62 @@ def r_hat(values: np.ndarray) -> float:
         return float(array_stats.rhat(values))
 
 
-def diagnose(spec: Spec, draws: Draws) -> Convergence:
+def limit_error(values: np.ndarray) -> tuple[float, float]:
+    """The larger error of the 95% limits, as a share of their distance, and its effective draws."""
     from arviz_stats.base import array_stats
 
-    headline = [
+    ordered = np.sort(values, axis=None)
+
+    def at(p: float) -> float:
+        return ordered[int(np.clip(p, 0, 1) * (len(ordered) - 1))]
+
+    width, found = at(_TAILS[1]) - at(_TAILS[0]), [(0.0, np.inf)]
+    for p in _TAILS:
+        below = (values <= at(p)) * 1.0
+        if width > 0 and np.ptp(below) > 0:
+            size = float(np.nan_to_num(array_stats.ess(below, method="mean"), nan=1))
+            error = np.sqrt(p * (1 - p) / size)
+            found.append(((at(p + error) - at(p - error)) / 2 / width, size))
+    return max(found)
+
+
+def diagnose(spec: Spec, draws: Draws) -> Convergence:
+    """Of the headline parameters, and of the prediction interval."""
+    from arviz_stats.base import array_stats
+
+    printed = [
         parameter
         for parameter in spec.parameters
-        if parameter.headline
+        if (parameter.headline or parameter.role == Role.PREDICTION)
         and parameter.name in draws
         and not isinstance(spec.priors.get(parameter.name), Fixed)
     ]
     r_hats, sizes, problems, shortfall = [1.0], [np.inf], [], 1.0
-    for name, parameter, values in scalars(spec, draws, headline):
+    for name, parameter, values in scalars(spec, draws, printed):
         if np.ptp(values) == 0:  # Set by the script, not sampled.
             continue
-        least = LEAST_ESS_POOLED if parameter.role == Role.POOLED else LEAST_ESS_OTHERS
-        r_hats.append(float(np.nan_to_num(r_hat(values), nan=np.inf, posinf=np.inf)))
-        sizes.append(float(np.nan_to_num(array_stats.ess(values), nan=1)))
-        if r_hats[-1] > MOST_R_HAT:
-            problems.append(f"R-hat of {name} is {r_hats[-1]:.3f}, above {MOST_R_HAT}")
-            shortfall = max(shortfall, min((r_hats[-1] - 1) / (MOST_R_HAT - 1), 1.5))
-        if sizes[-1] < least:
-            problems.append(f"{name} has {int(sizes[-1])} effective draws of the {least} needed")
-            shortfall = max(shortfall, least / sizes[-1])
+        pooled = parameter.role == Role.POOLED
+        if parameter.headline:
+            least = LEAST_ESS_POOLED if pooled else LEAST_ESS_OTHERS
+            r_hats.append(float(np.nan_to_num(r_hat(values), nan=np.inf, posinf=np.inf)))
+            sizes.append(float(np.nan_to_num(array_stats.ess(values), nan=1)))
+            if r_hats[-1] > MOST_R_HAT:
+                problems.append(f"R-hat of {name} is {r_hats[-1]:.3f}, above {MOST_R_HAT}")
+                shortfall = max(shortfall, min((r_hats[-1] - 1) / (MOST_R_HAT - 1), 1.5))
+            if sizes[-1] < least:
+                problems.append(
+                    f"{name} has {int(sizes[-1])} effective draws of the {least} needed"
+                )
+                shortfall = max(shortfall, least / sizes[-1])
+        error, tail_size = limit_error(values)
+        most = MOST_LIMIT_ERROR_POOLED if pooled else MOST_LIMIT_ERROR_OTHERS
+        lack = min((error / most) ** 2, AMPLE_TAIL_ESS / (1 if pooled else 4) / tail_size)
+        if lack > 1:
+            problems.append(
+                f"a limit of {name}'s interval is uncertain by {error:.0%} of its width"
+            )
+            shortfall = max(shortfall, lack)
+    for kind, weight in spec.facts.get("mechanisms", {}).items():
+        if weight["error"] > MOST_WEIGHT_ERROR:
+            problems.append(f"the probability of {kind} is uncertain by {weight['error']:.2f}")
     return Convergence(max(r_hats), min(sizes), tuple(problems), shortfall)

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from jarbes_py.bugs.rendering import render
-from jarbes_py.spec import Definition
+from jarbes_py.bugs.rendering import environment
+from jarbes_py.models.definition import Definition
 
 _GREEK = ("mu", "tau", "sigma", "alpha", "gamma", "nu", "rho", "beta", "phi")
 
@@ -21,13 +21,15 @@ class Equations:
 
 
 def _symbol(name: str) -> str:
-    base, _, rest = name.partition("_")
+    base, _, rest = name.replace("_", " ").partition(" ")
     base = f"\\{base}" if base in _GREEK else base if len(base) == 1 else rf"\text{{{base}}}"
     return base + (f"_\\{rest}" if rest in _GREEK else rf"_\text{{{rest}}}" if rest else "")
 
 
 def equations(definition: Definition) -> Equations:
-    lines = render(definition, f"equations/{definition.templates}.tex.j2").strip().splitlines()
+    template = environment().get_template(definition.structure.template)
+    text = template.make_module(definition.context | {"dialect": "jags"}).equations()  # type: ignore[attr-defined]
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
     for name, prior in definition.spec.priors.items():
         numbers = re.sub(
             r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", str(prior).removeprefix(prior.family)

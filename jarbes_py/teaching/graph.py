@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from jarbes_py.bugs.nodes import nodes, observed_in, without_comments
+from jarbes_py.bugs.transforms import carrier
+from jarbes_py.models.definition import Definition
 from jarbes_py.plots import style
-from jarbes_py.spec import Definition
 
 
 def parents_in(script: str, kept: set[str]) -> dict[str, set[str]]:
@@ -31,11 +32,10 @@ def parents_in(script: str, kept: set[str]) -> dict[str, set[str]]:
 def draw(script: str, definition: Definition) -> Figure:
     random, observed = nodes(script, "~"), observed_in(script, definition.data)
     reported = {parameter.name for parameter in definition.spec.parameters}
-    # An SD stands for the node that it is folded from.
-    helpers = {x for x in random if x.rpartition("_")[2] in ("signed", "share", "gamma")}
-    parents = parents_in(
-        script, ({*random} - helpers) | reported | {"w"} | {x.rpartition("_")[0] for x in helpers}
-    )
+    # An SD stands for the node that it is computed from.
+    carried = {carrier(name, prior).node: name for name, prior in definition.spec.priors.items()}
+    random = [carried.get(name, name) for name in random]
+    parents = parents_in(script, {*random, *reported, "w"})
     places = _places(parents)
     across = max(x for x, _ in places.values()) - min(x for x, _ in places.values())
     figure = style.figure(
@@ -44,12 +44,11 @@ def draw(script: str, definition: Definition) -> Figure:
     ax = figure.subplots()
     boxes = {}
     for name, place in places.items():
-        is_random = name in random or any(x.rpartition("_")[0] == name for x in helpers)
         box = {
             "boxstyle": "round,pad=0.45",
             "facecolor": "#CFE5F3" if name in observed else "white",
             "edgecolor": style.INK,
-            "linestyle": "-" if is_random else ":",
+            "linestyle": "-" if name in random else ":",
         }
         index = re.search(rf"^[^#~<\n]*?\b{re.escape(name)}(\[\w+\])\)?\s*(~|<-)", script, re.M)
         label = name + (index[1] if index and index[1][1].isalpha() else "")

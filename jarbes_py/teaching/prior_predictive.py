@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from jarbes_py.bugs.nodes import data_for, nodes, observed_in
+from jarbes_py.bugs.nodes import nodes, observed_in
 from jarbes_py.errors import InputError
-from jarbes_py.sampling import Settings, backends, editing, pipeline
-from jarbes_py.spec import Definition
+from jarbes_py.models.definition import Definition
+from jarbes_py.sampling import Settings, backends, completion, editing, pipeline
 from jarbes_py.summary.convergence import scalars
+
+_DEVICES = {"zero", "possible"}  # Observed only to reweigh the likelihood.
 
 
 def prior_predictive(
@@ -18,13 +20,18 @@ def prior_predictive(
             "draws must be a whole number from 1, and at most 10 million a study in all."
         )
     outcomes = observed_in(script, definition.data)
-    data = {k: v for k, v in data_for(script, definition.data).items() if k not in outcomes}
-    seed = Settings(seed=seed).chosen_seed()
-    (start,) = pipeline.starts(definition, script, seed, 1)
+    if _DEVICES & set(outcomes):
+        raise InputError(
+            "This script reweighs its likelihood through an observed node, so data cannot be "
+            "drawn from it. Use a model without selection, or likelihood='normal'."
+        )
+    program, seeds = editing.edited_program(definition, script), [Settings(seed=seed).chosen_seed()]
+    data = {name: value for name, value in program.data.items() if name not in outcomes}
+    (start,) = pipeline.starts(program, seeds, 1)
     reported = [p.name for p in definition.spec.parameters if p.name in nodes(script)]
-    chains = backends.start_chains("auto", script, data, [pipeline.seeded(start, seed, 0)])
+    chains = backends.start_chains("auto", script, data, [pipeline.seeded(start, seeds, 0)])
     chains.adapt(200)  # The anchors' labels are still observed, so a few nodes need a sampler.
-    sampled = pipeline.shaped(definition.spec, chains.sample([*reported, *outcomes], draws, 1))
+    sampled = completion.shaped(definition.spec, chains.sample([*reported, *outcomes], draws, 1))
     spec, sampled = editing.described(definition.spec, script, sampled)
     columns = {name: np.ravel(x) for name, _, x in scalars(spec, sampled, spec.parameters)}
     return pd.DataFrame(columns).rename_axis("draw")

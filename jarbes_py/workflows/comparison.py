@@ -5,18 +5,27 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from jarbes_py.errors import InputError
 from jarbes_py.frequentist import Classical
-from jarbes_py.results import Fit
-from jarbes_py.workflows.refits import LIMITS, Refits, headline
+from jarbes_py.workflows.refits import LIMITS, Fitted, Refits, headline
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+@runtime_checkable
+class Fit(Fitted, Protocol):
+    """What a comparison needs of a fit."""
+
+    @property
+    def log_likelihood(self) -> Any: ...
+    @property
+    def converged(self) -> bool: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,7 +61,8 @@ def compare(fits: Mapping[str, Fit | Classical] | Sequence[Fit | Classical]) -> 
 
     `fits` holds results of model functions or of `classical`, by name or in a list. A higher
     `elpd_loo` or a lower `dic` predicts better. Both need the same data and kind of likelihood in
-    every fit, and leave out the anchors, whose labels were assumed.
+    every fit, and leave out the anchors, whose labels were assumed. `elpd_diff` is a fit's
+    `elpd_loo` less the best one's, and `diff_se` the standard error of that difference.
     """
     if not isinstance(fits, Mapping):
         names = [fit.spec.model if isinstance(fit, Fit) else "classical" for fit in fits]
@@ -81,22 +91,37 @@ def _row(fit: Fit | Classical) -> dict[str, Any]:
 
 def _scores(fits: dict[str, Fit]) -> pd.DataFrame:
     fits = {name: fit for name, fit in fits.items() if fit.log_likelihood}
-    data = [fit.spec.studies.table[list(fit.spec.observed)].sort_index() for fit in fits.values()]
-    anchors = {label for fit in fits.values() for label in fit.spec.anchors}
-    if not data or not all(table.equals(data[0]) for table in data) or len(anchors) == len(data[0]):
+    specs = [fit.spec for fit in fits.values()]
+    data = [spec.studies.table[list(spec.observed)].sort_index() for spec in specs]
+    alike = all(
+        table.equals(data[0])
+        and (x.nesting, x.likelihood) == (specs[0].nesting, specs[0].likelihood)
+        for table, x in zip(data, specs, strict=True)
+    )
+    anchors = {label for spec in specs for label in spec.anchors}
+    free = [x for spec in specs[:1] for x in spec.labels(spec.observation_dim) if x not in anchors]
+    if not (alike and free):
         return pd.DataFrame()
     import arviz as az
 
-    rows = {}
+    rows, loos = {}, {}
     for name, fit in fits.items():
-        tree = fit.idata.sel(study=[label for label in data[0].index if label not in anchors])
+        labels = pd.Index(fit.spec.labels(fit.spec.observation_dim))
+        pointwise = fit.log_likelihood()[..., labels.get_indexer(free)]
+        deviance = -2 * pointwise.sum(axis=-1)
+        tree = az.from_dict({"log_likelihood": {"study": pointwise}})
         with warnings.catch_warnings(action="ignore"):  # The table reports what ArviZ warns of.
-            loo = az.loo(tree, pointwise=True, reff=1.0)
-        deviance = -2 * tree["log_likelihood"][fit.spec.observed[0]].sum("study").to_numpy()
+            loo = loos[name] = az.loo(tree, pointwise=True, reff=1.0)
         rows[name] = {
             "elpd_loo": loo.elpd,
             "loo_se": loo.se,
             "loo_reliable": bool(np.all(loo.pareto_k <= loo.good_k)),
             "dic": deviance.mean() + deviance.var() / 2,
         }
-    return pd.DataFrame.from_dict(rows, "index")
+    table = pd.DataFrame.from_dict(rows, "index")
+    if len(loos) > 1:
+        with warnings.catch_warnings(action="ignore"):
+            ranked = az.compare(loos, method="pseudo-BMA", round_to="none")
+        table.insert(2, "elpd_diff", -ranked["elpd_diff"].abs() + 0.0)
+        table.insert(3, "diff_se", ranked["dse"])
+    return table

@@ -4,26 +4,38 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from jarbes_py.errors import OUR_FILES, ConvergenceWarning, InputError
 from jarbes_py.models import define
-from jarbes_py.spec import Role
+from jarbes_py.sampling import Settings
+from jarbes_py.spec import Draws, Role, Run, Sampled, Spec
 from jarbes_py.studies import Measure, Studies
+from jarbes_py.summary.convergence import diagnose
 from jarbes_py.summary.tables import estimate
 from jarbes_py.support.wording import listing
+from jarbes_py.workflows.fitting import sample
 from jarbes_py.workflows.parallel import run_all
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from jarbes_py.results.fit import Fit
-
 Variant = tuple[str, Studies, dict[str, Any]]  # A model's name, its studies and its options.
 LIMITS = ["median", "lower", "upper"]
+
+
+class Fitted(Protocol):
+    """What a workflow needs of a fit."""
+
+    @property
+    def spec(self) -> Spec: ...
+    @property
+    def draws(self) -> Draws: ...
+    @property
+    def run(self) -> Run: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,7 +63,7 @@ class Refits:
         return intervals(self.table, self.measure, ax)
 
 
-def headline(fit: Fit) -> dict[str, Any]:
+def headline(fit: Fitted) -> dict[str, Any]:
     """A fit as one row."""
     spec = fit.spec
     if not spec.name_of(Role.POOLED):
@@ -63,21 +75,25 @@ def headline(fit: Fit) -> dict[str, Any]:
     }
     for column, role in (("tau", Role.HETEROGENEITY), ("p_bias", Role.BIAS_SHARE)):
         row[column] = np.median(spec.pick(fit.draws, role)) if spec.name_of(role) else np.nan
-    return row | {"converged": fit.converged}
+    return row | {"converged": diagnose(spec, fit.draws).converged}
 
 
-def _sample(model: Any, variant: Variant) -> dict[str, Any]:
-    return headline(
-        replace(model, definition=define(*variant)).fit_quietly(cores=1, progress=False)
-    )
+def sample_variant(variant: Variant, settings: Settings) -> Sampled:
+    model = define(*variant, standard_order=settings.style == "fast")
+    return sample(model, replace(settings, progress=False))
 
 
-def refit(fit: Fit, variants: dict[str, Variant], first: str, what: str, settings: Any) -> Refits:
+def _headline_of(variant: Variant, settings: Settings) -> dict[str, Any]:
+    return headline(sample_variant(variant, replace(settings, cores=1)))
+
+
+def refit(
+    fit: Fitted, variants: dict[str, Variant], first: str, what: str, settings: Settings
+) -> Refits:
     """A row for the fit, named `first`, and one for each variant. `what` heads the names."""
-    model = replace(fit.model, settings=fit.model.settings.changed(settings))
-    jobs = [(model, variant) for variant in variants.values()]
+    jobs = [(variant, settings) for variant in variants.values()]
     rows = [headline(fit)]
-    rows += run_all(_sample, jobs, "Refitting", model.settings.cores, model.settings.progress)
+    rows += run_all(_headline_of, jobs, "Refitting", settings.cores, settings.progress)
     rows = [{"error": str(row)} if isinstance(row, Exception) else row for row in rows]
     table = pd.DataFrame(rows, pd.Index([first, *variants], name=what), [*rows[0], "error"])
     if unsettled := list(table.index[~table["converged"].eq(True)]):

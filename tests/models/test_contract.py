@@ -11,8 +11,8 @@ from scipy import integrate, stats
 from support import disagreements
 
 import jarbes_py as jb
-from jarbes_py.bugs.rendering import STYLES
 from jarbes_py.models import MODELS
+from jarbes_py.models.definition import STYLES
 
 pytestmark = pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning")
 GOLDEN = Path(__file__).with_name("golden")

@@ -1,0 +1,1 @@
+"""How true effects differ between studies."""

@@ -1,0 +1,152 @@
+"""The fast script for normal effects with each kind of bias."""
+
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+from jarbes_py.bugs.transforms import Point, Transform, carrier
+from jarbes_py.models.biases.clustered import Clustered
+from jarbes_py.models.biases.labels import Mixture
+from jarbes_py.models.biases.none import Bias
+from jarbes_py.models.biases.parametric import QUALITIES, QUALITY_STEP, Parametric
+from jarbes_py.models.biases.scattered import Rated, Scattered
+from jarbes_py.models.biases.selection import Significance
+from jarbes_py.models.biases.small_study import SmallStudy
+from jarbes_py.models.composition import Composition
+from jarbes_py.models.fast.accelerator import Accelerator
+from jarbes_py.models.fast.frame import Frame
+from jarbes_py.models.fast.regions import MOST_JUMPING, find_regions, least_share
+from jarbes_py.models.fast.transforms import Atoms, Hundredth, Logit, Regions, Scaled
+from jarbes_py.models.landscape import landscape_of
+from jarbes_py.probability.importance import weighted_points
+from jarbes_py.probability.priors import Fixed
+
+_CROWD, _DIRECT = 25, 4  # So many biased studies pin down about so many clusters.
+_WARM_START = 20  # Iterations, for a chain that starts from a draw of roughly the posterior.
+
+
+@singledispatch
+def for_bias(bias: Bias, model: Composition) -> Accelerator | None:
+    """A kind of bias that is not registered here runs its textbook script."""
+    if bias.kind != "none":
+        return None
+    frame = Frame(model)
+    return frame.accelerator("one_class", frame.mean_transforms() + frame.effects_transforms())
+
+
+def bias_frame(model: Composition, prior: str = "B") -> Frame:
+    """Where no study is biased, a bias ranges over its whole prior."""
+    priors = model.bias.priors
+    own = [priors[name] for name in (prior, "B_left", "B_right") if name in priors]
+    return Frame(model, (np.ptp([p.quantile([0.05, 0.95]) for p in own]) / 4,))
+
+
+def _jumps(regions: Regions | None, frame: Frame) -> Regions | None:
+    several = regions and len(regions.proposal.weight) > 1
+    return regions if several and frame.studies <= MOST_JUMPING else None
+
+
+def _common(bias: Mixture, frame: Frame, jumps: Regions | None) -> list[Transform]:
+    """Of the mean, tau and p_bias."""
+    own = jumps or Logit("p_bias", bias.priors["p_bias"])
+    return [*frame.mean_transforms(not jumps), *frame.effects_transforms(not jumps), own]
+
+
+@for_bias.register
+def _parametric(bias: Parametric, model: Composition) -> Accelerator:
+    frame, pooled, jumps = bias_frame(model), model.mean.pooled, None
+    if frame.studies <= MOST_JUMPING:
+        # Five qualities stand for all: the regions need only be rough.
+        roots, weights = np.polynomial.legendre.leggauss(5)
+        roots = (roots + 1) / 2
+        widening = 2 * roots ** (-2 / bias.priors["nu"].quantile(0.5))
+        found = find_regions(model, bias.labels, "mu_biased", roots * weights, widening, 0)
+        jumps = _jumps(found, frame)
+    transforms = [carrier("nu", bias.priors["nu"]), *_common(bias, frame, jumps)]
+    if not jumps:
+        transforms.append(Scaled("mu_biased", bias.priors["B"], step=frame.step, shift=pooled))
+    if not frame.blocks:
+        transforms.append(Hundredth("v", size=frame.studies))
+    return frame.accelerator(
+        "quality_grid" if frame.blocks else "quality",
+        transforms,
+        {"allowed": bias.labels.allowed, "one": np.ones(frame.studies), "quality": QUALITIES},
+        lambda point, rng: point | {"mu_biased": point[pooled] + point["B"]},
+        nu_is_half=bias.priors["nu"] == Fixed(0.5),
+        quality_step=QUALITY_STEP,
+    )
+
+
+@for_bias.register
+def _clustered(bias: Clustered, model: Composition) -> Accelerator:
+    priors, size, pooled = bias.priors, bias.process.size, model.mean.pooled
+    frame, jumps, atoms = bias_frame(model, "b" if "b" in priors else "B"), None, []
+    if "b" in priors:
+        own: list[Transform] = [
+            Scaled("m", priors["b"], size, step=frame.step, shift=pooled),
+            frame.spread("sigma_bias", size),
+        ]
+    else:
+        # About half the biased studies are in the first cluster, and the rest scatter around it.
+        scatter = np.r_[0, 2 * priors["tau_beta"].quantile([0.3, 0.8]) ** 2]
+        found = None
+        if not bias.propensity.names:
+            found = find_regions(model, bias.labels, "m_first", [0.5, 0.3, 0.2], 1, scatter)
+        jumps = _jumps(found, frame)
+        crowded = found and not jumps and frame.studies * least_share(found) > _CROWD
+        direct = min(_DIRECT, size - 1) if crowded and not priors["tau_beta"].is_zero else 0
+        shared: dict[str, Any] = {"sd": "tau_beta", "step": frame.step, "shift": pooled}
+        shared |= {"direct": direct, "jumps": bool(jumps)}
+        atoms = [Atoms(f"m{s}", priors[f"B{s}"], size, base=f"B{s}", **shared) for s in bias.sides]
+        own = [*atoms, frame.spread("tau_beta")]
+    own += [Hundredth(f"stick{side}", size=size - 1) for side in bias.sides]
+    own += [carrier(name, priors[name]) for name in ("alpha", "rho") if name in priors]
+    if bias.propensity.names:
+        own.append(Transform("odds_slope", bias.propensity.prior, len(bias.propensity.names)))
+
+    def place(point: Point, rng: np.random.Generator) -> Point:
+        point = point | {f"m{side}": point[pooled] + point[f"b{side}"] for side in bias.sides}
+        return atoms[0].placed(point) if atoms else point
+
+    data = {"allowed": bias.allowed, "C": bias.allowed.shape[1]}
+    return frame.accelerator("clustered", own + _common(bias, frame, jumps), data, place)
+
+
+@for_bias.register
+def _scattered(bias: Scattered, model: Composition) -> Accelerator:
+    return _whitened("scattered", Frame(model), {"allowed": bias.labels.allowed})
+
+
+@for_bias.register
+def _rated(bias: Rated, model: Composition) -> Accelerator:
+    frame = Frame(model)
+    return _whitened("rated", frame, {"at_risk": frame.by_point(bias.at_risk)})
+
+
+@for_bias.register
+def _small_study(bias: SmallStudy, model: Composition) -> Accelerator:
+    frame = Frame(model)
+    return _whitened("small_study", frame, {"smallness": frame.by_point(bias.smallness)})
+
+
+@for_bias.register
+def _significance(bias: Significance, model: Composition) -> Accelerator:
+    in_band = np.bincount(bias.band, minlength=len(bias.cuts) + 1)
+    return _whitened(bias.kind, Frame(model), {"in_band": in_band})
+
+
+def _whitened(template: str, frame: Frame, data: dict[str, Any]) -> Accelerator:
+    """All parameters are sampled along axes on which the posterior is nearly uncorrelated."""
+    landscape = landscape_of(frame.model)
+    proposal, coordinates = landscape.proposal, tuple(landscape.coordinates)
+    regions = Regions("prior", coordinates=coordinates, proposal=proposal, correlated=True)
+    priors = frame.model.declared.priors
+    fixed = [carrier(name, prior) for name, prior in priors.items() if isinstance(prior, Fixed)]
+
+    def place(point: Point, rng: np.random.Generator) -> Point:
+        points, log_weights = weighted_points(landscape.log_density, proposal, 30, rng)
+        best = points[[np.argmax(log_weights + rng.gumbel(size=len(points)))]]
+        return {name: values[0] for name, values in landscape.draws_at(best).items()}
+
+    return frame.accelerator(template, [regions, *fixed], data, place, _WARM_START)

@@ -1,0 +1,39 @@
+"""Each study's data as a function of its effect, in a form that normal classes integrate out."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from jarbes_py.models.effects.nested import NestedEffects
+from jarbes_py.models.effects.normal import Effects
+from jarbes_py.models.likelihoods import Counts, Likelihood
+from jarbes_py.models.marginals.counts import CountRows, count_rows
+from jarbes_py.models.marginals.nested_counts import NestedCounts, nested_counts
+from jarbes_py.models.marginals.normal import Marginal, NormalNests
+
+__all__ = ["CountRows", "Marginal", "NestedCounts", "NormalNests", "marginal_of"]
+
+
+def marginal_of(
+    likelihood: Likelihood, effects: Effects, covariates: np.ndarray, features: list[np.ndarray]
+) -> Marginal:
+    """`covariates` are by row. Studies that agree in them and in `features` can share kernels."""
+    nested = isinstance(effects, NestedEffects)
+    if not isinstance(likelihood, Counts):
+        return NormalNests(likelihood, effects) if nested else Marginal(likelihood)  # type: ignore[arg-type]
+    if isinstance(effects, NestedEffects):
+        rows, covariates = covariates, covariates[effects.order[effects.firsts]]
+        if not np.array_equal(rows, covariates[effects.study]):
+            return _of_counts(likelihood, effects, None)
+    keys = np.unique(np.hstack([covariates, *features]), axis=0, return_inverse=True)[1]
+    blocks = tuple(pd.factorize(keys.ravel())[0].tolist())
+    return _of_counts(likelihood, effects, blocks)
+
+
+@lru_cache(maxsize=4)  # The members of an average mostly have the same blocks.
+def _of_counts(likelihood: Counts, effects: Effects, blocks: tuple[int, ...] | None) -> Marginal:
+    if isinstance(effects, NestedEffects):
+        return nested_counts(likelihood, effects, blocks)
+    assert blocks is not None
+    return count_rows(likelihood, effects.priors.get("tau"), blocks)

@@ -1,0 +1,1 @@
+"""The models that users call by name. Each docstring and annotation is shown as help."""

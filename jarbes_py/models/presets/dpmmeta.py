@@ -1,0 +1,41 @@
+"""The Dirichlet process mixture model."""
+
+from jarbes_py.models import options
+from jarbes_py.models.biases.none import no_bias
+from jarbes_py.models.composition import Composition, compose
+from jarbes_py.models.effects.dirichlet import dirichlet_effects
+from jarbes_py.models.likelihoods import likelihood_of
+from jarbes_py.models.means import covariates
+from jarbes_py.models.structure import require
+from jarbes_py.studies import Studies
+
+
+def dpmmeta(
+    studies: Studies,
+    *,
+    likelihood: options.Likelihood = "auto",
+    unit: options.Unit = None,
+    K: options.Truncation = None,
+    prior_mu_base: options.PriorMuBase = None,
+    prior_tau_base: options.PriorTauBase = None,
+    prior_sigma: options.PriorSigma = None,
+    prior_alpha: options.PriorAlpha = None,
+) -> Composition:
+    """Meta-analysis in which true effects follow a mixture of normals, of any shape.
+
+    As dpmeta, but effects also vary within a cluster, each with its own SD. Needs 3 studies.
+
+    Examples
+    --------
+    >>> import jarbes_py as jb
+    >>> fit = jb.dpmmeta("bcg", seed=1)
+    """
+    require("dpmmeta", studies, 3)
+    data = likelihood_of(studies, likelihood)
+    defaults, mean = data.defaults(unit), covariates(data.studies, None)
+    sigma = defaults.scale("sigma", prior_sigma)
+    effects = dirichlet_effects(
+        data, mean, defaults, K, prior_mu_base, prior_tau_base, prior_alpha, sigma
+    )
+    title = "Dirichlet process mixture meta-analysis"
+    return compose(data, mean, effects, no_bias(), defaults=defaults, title=title)
