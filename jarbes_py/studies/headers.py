@@ -49,7 +49,7 @@ _SE = "se stderr stderror standarderror"
 VAGUE_ERRORS = [*_SE.split(), *_joined(_SE, " ".join(VAGUE_EFFECTS))]
 RATIO_ERRORS = _joined(_SE, _ANY_RATIO)
 # Beside O-E, these are its variance, and not the effect's.
-LOG_RANK_VARIANCES = ["v", "var", "variance", *_joined("v var variance", "oe logrank")]
+LOG_RANK_VARIANCES = ["v", "var", "variance", *_joined("v var variance", "oe ofoe logrank")]
 
 _ARM_NAMES = {
     "treat": "treat treatment treated trt t e exp experimental intervention int 1 1i",
@@ -127,6 +127,9 @@ for _role, _spellings in SPELLINGS.items():
 # Headers that mean this only if all of them are there.
 SETS = [
     {"a": "events_treat", "b": "nonevents_treat", "c": "events_control", "d": "nonevents_control"},
+    {"ee": "events_treat", "ec": "events_control"},
+    {"e1": "events_treat", "e2": "events_control", "n1": "n_treat", "n2": "n_control"},
+    {"x1": "events_treat", "x2": "events_control", "t1": "time_treat", "t2": "time_control"},
     {"se": "sd_treat", "sc": "sd_control"},
     {"s1": "sd_treat", "s2": "sd_control", "m1": "mean_treat", "m2": "mean_control"},
 ]

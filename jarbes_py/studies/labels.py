@@ -40,12 +40,15 @@ def find_labels(table: pd.DataFrame, chosen: str | None, used: Collection[str]) 
     source = (column,) if column else ()
 
     year = next((keys[word] for word in _YEARS if word in keys), None)
-    repeats = len(set(names)) < len(names)
+    distinct = set(names)
+    repeats = len(distinct) < len(names)
     if year and column not in numbered and (repeats or replaces_numbers):
         dated = list(map(_dated, names, texts(table[year])))
-        if dated != names and (replaces_numbers or len(set(dated)) > len(set(names))):
+        if dated != names and (replaces_numbers or len(set(dated)) > len(distinct)):
             names, source = dated, (*source, year)
-    rows = _unique(names)
+    rows = pd.Index(
+        _unique(names) if repeats or "" in distinct or replaces_numbers else names, name="study"
+    )
     if ids in (None, column) and not repeats:
         return Labels(rows, source)
     return Labels(rows, source, _studies(rows, names, _texts(table[ids]) if ids else names))
@@ -106,17 +109,15 @@ def _are_names(cells: list[str]) -> bool:
     return measured <= len(sample) / 2
 
 
-def _unique(labels: list[str]) -> pd.Index:
-    taken = set(labels)
-    if "" in taken or len(taken) < len(labels):
-        seen: dict[str, int] = {}
-        given, labels = labels, []
-        for row, base in enumerate(given):
-            label = base = base or f"row {row + 1}"
-            while (base in seen or not given[row]) and label in taken:
-                seen[base] = seen.get(base, 1) + 1
-                label = f"{base} ({seen[base]})"
-            seen.setdefault(base, 1)
-            taken.add(label)
-            labels.append(label)
-    return pd.Index(labels, name="study")
+def _unique(names: list[str]) -> list[str]:
+    taken, labels = set(names), []
+    seen: dict[str, int] = {}
+    for row, name in enumerate(names):
+        label = base = name or f"row {row + 1}"
+        while (base in seen or not name) and label in taken:
+            seen[base] = seen.get(base, 1) + 1
+            label = f"{base} ({seen[base]})"
+        seen.setdefault(base, 1)
+        taken.add(label)
+        labels.append(label)
+    return labels

@@ -89,6 +89,8 @@ def check(studies, expected):
         ("study,arm,n,mean (SE)\nA,control,36,4 (0.4)\nA,active,25,5 (0.3)", MD),
         ("Study,MD (SE)\nA,1 (0.5)", MD),
         ("Study,Mean difference (kg),Standard error (kg)\nA,1,0.5", MD),
+        ('Study,HR (95%CI)\nA,"0.8 (0.64,1.0)"', HR[95]),
+        ("Study,Ee,Ne,Ec,Nc\nA,12,150,21,148", OR),
         ("Study,HR (95% CI)\nA,0.80 (0.64–1.00)", HR[95]),
         ('Study,"Hazard Ratio IV, Random, 90% CI"\nA,"0.80 [0.64, 1.00]"', HR[90]),
         ("Study;HR\nA;0,80 (90% CI 0,64 to 1,00)", HR[90]),

@@ -145,6 +145,8 @@ def _effect_guesses(table: pd.DataFrame, candidates: Candidates) -> Iterator[Gue
             if is_named or (is_before and (table[name] < 0).any() and not is_of_arms):
                 yield {"TE": name}, _ON_SCALE
 
+    if {"mean", "se"} <= by_key.keys():
+        yield {"TE": by_key["mean"]}, "to pool the means of single groups, with no comparison"
     single = "for the proportion in a single group"
     events = [name for name in numeric if re.fullmatch("y|xi?|events?|cases", key(name))]
     if len(events) == 1 and len(candidates["n"]) == 1:

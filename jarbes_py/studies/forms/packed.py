@@ -7,7 +7,7 @@ import pandas as pd
 
 from jarbes_py.studies import cells
 
-_N = r"[+-]?[\d.,]*\d"
+_N = r"[+-]?(?:\d+(?:[.,]\d+)?|[1-9]\d{0,2}(?:,\d{3})+\.\d+|[.,]\d+)"
 _COUNT = r"\d[\d., ']*?"
 _LIMITS = (
     r"(?:(?P<level>[\d.]+) ?% ?(?:ci|cri)[:,=]? ?)?[(\[]? ?"

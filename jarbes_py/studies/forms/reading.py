@@ -92,7 +92,7 @@ class Reading:
             own = pd.Series([cell.removesuffix("%") for cell in cells.texts(own)])
         is_count = role.split("_")[0] in ("n", "events", "nonevents")
         decimal = self.table.attrs.get("decimal", ".")
-        values, unreadable = _counts(own) if is_count else cells.numbers(own, decimal)
+        values, unreadable = _counts(own, not shape) if is_count else cells.numbers(own, decimal)
         for row in np.flatnonzero(unreadable):
             why = cells.why_unreadable(own.iloc[row])
             if shape and own.iloc[row] == "?":
@@ -115,9 +115,11 @@ def _stands_alone(role: str, shape: str) -> bool:
     return shape in ("share", "spread") if role.startswith("events") else shape == "estimate"
 
 
-def _counts(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+def _counts(column: pd.Series, may_be_padded: bool) -> tuple[np.ndarray, np.ndarray]:
     """A count has no decimals, so its 1,234 means thousands, unless every cell ends in .000."""
-    padded = column.dtype.kind not in "iuf" and all(
-        re.search(r"[.,]000$", cell) for cell in cells.texts(column) if cell
+    padded = (
+        may_be_padded
+        and column.dtype.kind not in "iuf"
+        and all(re.search(r"[.,]000$", cell) for cell in cells.texts(column) if cell)
     )
     return cells.numbers(column, *(("", "") if padded else ("", ".,")))
