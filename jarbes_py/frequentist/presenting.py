@@ -19,6 +19,7 @@ from jarbes_py.support.wording import p_value
 if TYPE_CHECKING:
     from jarbes_py.frequentist.result import Classical
 
+_WEIGHTLESS = "A study whose weight is 0 because of a zero cell still counts in the estimate."
 _FOREST = (
     "Each study's effect and its 95% confidence interval. The diamond is the pooled effect, and "
     "any bar below it the range expected in a new study."
@@ -43,7 +44,7 @@ def review(fit: Classical, kind: str) -> Review:
         subtotals={name: part.pooled for name, part in fit.by_subgroup.items()},
         subgroup_lines={name: words.heterogeneity_line(x) for name, x in fit.by_subgroup.items()},
         lines=lines,
-        notes=[f"{fit.title}."],
+        notes=[f"{fit.title}.", *[_WEIGHTLESS] * bool((table["weight"] == 0).any())],
         filled=filled and filled.data.table.iloc[table["TE"].count() :],
         not_estimable=words.not_estimable(fit),
         shown=table[["TE", "seTE"]],
