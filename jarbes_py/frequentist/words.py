@@ -13,6 +13,7 @@ from jarbes_py.errors import InputError
 from jarbes_py.frequentist.counts import MEASURES, Counts, is_sparse
 from jarbes_py.spec import Parameter, Role
 from jarbes_py.studies import groupings
+from jarbes_py.studies.collection import PETO
 from jarbes_py.studies.covariates import reference_categories
 from jarbes_py.summary import absolute, findings, sizes, subgroups, trust
 from jarbes_py.summary import methods as paragraph
@@ -159,7 +160,7 @@ def _method(fit: Classical) -> list[str]:
             f"At least a third of the studies have a zero cell, so the {METHODS[fit.method]} "
             "method was chosen, which adds nothing to the counts."
         )
-    elif fit.method not in MEASURES and is_sparse(fit.data):
+    elif fit.method not in MEASURES and is_sparse(fit.data) and PETO not in fit.data.notes:
         found.append(
             "At least a third of the studies have a zero cell, and the 0.5 added to those distorts "
             "the result. metarandom models the counts themselves."

@@ -108,6 +108,6 @@ def methods_blocks(text: Methods) -> list[Block]:
 def _estimates(spec: Spec, draws: Draws, others: dict[str, np.ndarray]) -> dict[str, list[str]]:
     if not spec.name_of(Role.POOLED):
         return {}
-    name = f"Allowing for {kinds.allowed(spec)}" if len(kinds.of(spec)) == 1 else "This model"
+    name = f"Allowing for {kinds.allowed(spec)}" if len(spec.biases) == 1 else "This model"
     found = {name: estimate(spec.pick(draws, Role.POOLED))} | others
     return {name: numbers(spec.measure.natural(limits)) for name, limits in found.items()}

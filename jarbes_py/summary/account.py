@@ -9,12 +9,11 @@ from jarbes_py.spec import Draws, Run, Spec
 from jarbes_py.studies import Measure, Studies
 from jarbes_py.summary import bias, findings, sizes, subgroups, trust
 from jarbes_py.summary.convergence import Convergence
-from jarbes_py.support.wording import count, listing, plain, printable
+from jarbes_py.support.wording import count, listed, listing, plain, printable
 
 Sections = dict[str, list[str]]
 
 TRUST = "Can it be trusted?"
-VERDICTS = bias.VERDICTS
 _LINES = textwrap.TextWrapper(88, "  ", "    ", break_on_hyphens=False)
 
 
@@ -64,19 +63,14 @@ def priors(spec: Spec) -> list[str]:
 
 
 def data(spec: Spec) -> list[str]:
-    has_formula = spec.design and spec.design.formula and spec.options.get("formula")
-    covariates = [f"Covariates: {spec.design.formula}"] if spec.design and has_formula else []
+    covariates = [f"Covariates: {listed(terms)}."] if (terms := findings.covariates(spec)) else []
     studies = spec.all_studies
     studies = studies if spec.likelihood == "normal" else studies.without_zero_cell_note()
     return about_studies(studies, spec.not_estimable) + covariates
 
 
 def about_studies(studies: Studies, not_estimable: Sequence[str] = ()) -> list[str]:
-    used = (role if role == name else f"{name} as {role}" for role, name in studies.columns.items())
-    sentences = [f"Columns used: {', '.join(used)}.", *studies.notes]
-    if studies.left_out:
-        reasons = (f"{label} ({why})" for label, why in studies.left_out.items())
-        sentences.append(f"Left out: {listing(reasons, most=100)}.")
+    sentences = studies.account()
     if not_estimable:
         sentences.append(
             "Not estimable, since nobody or everybody had the event: "

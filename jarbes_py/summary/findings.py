@@ -1,5 +1,6 @@
 """What a fit found, in sentences."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from jarbes_py.probability.priors import Fixed
 from jarbes_py.spec import Draws, Parameter, Role, Spec
 from jarbes_py.studies.covariates import reference_categories
-from jarbes_py.summary import absolute, kinds, sizes
+from jarbes_py.summary import absolute, kinds, sizes, subgroups
 from jarbes_py.summary.convergence import scalars
 from jarbes_py.summary.heterogeneity import i_squared
 from jarbes_py.summary.tables import estimate, reported
@@ -21,10 +22,21 @@ _NARRATED = (
 )
 
 
+def covariates(spec: Spec) -> list[str]:
+    """The terms of the formula, without those that stand for subgroups."""
+    names = list(spec.design.names) if spec.design else []
+    return [name for name in names if name not in _dummies(spec)]
+
+
+def _dummies(spec: Spec) -> list[str]:
+    column = spec.facts.get("subgroup_column")
+    return [f"{column}[{name}]" for name in subgroups.names(spec)] if spec.design else []
+
+
 def _where(spec: Spec) -> str:
-    if spec.name_of(Role.COEFFICIENT):
+    if covariates(spec):
         return " at the average covariates"
-    return " over all subgroups" if spec.design and spec.subgroups else ""
+    return " over all subgroups" * bool(_dummies(spec))
 
 
 def finding(spec: Spec, draws: Draws) -> str:
@@ -32,7 +44,7 @@ def finding(spec: Spec, draws: Draws) -> str:
     if not spec.name_of(Role.POOLED):
         return "This model has no pooled effect."
     measure, limits = spec.measure, estimate(spec.pick(draws, Role.POOLED))
-    opening = f"Allowing for {kinds.allowed(spec)}, the" if kinds.of(spec) else "The"
+    opening = f"Allowing for {kinds.allowed(spec)}, the" if spec.biases else "The"
     shown = with_interval(measure.natural(limits), "95% credible interval")
     sentence = f"{opening} pooled {measure.name}{_where(spec)} is {shown}"
     if not measure.has_no_effect:
@@ -44,7 +56,7 @@ def finding(spec: Spec, draws: Draws) -> str:
 def pooled(spec: Spec, draws: Draws) -> list[str]:
     if not spec.name_of(Role.POOLED):
         return []
-    allowing = f", allowing for {kinds.allowed(spec)}" if kinds.of(spec) else ""
+    allowing = f", allowing for {kinds.allowed(spec)}" if spec.biases else ""
     limits = spec.measure.natural(estimate(spec.pick(draws, Role.POOLED)))
     return [f"Pooled {spec.measure.name}{_where(spec)}{allowing}: {with_interval(limits)}."]
 
@@ -68,7 +80,7 @@ def meaning(spec: Spec, draws: Draws, control_risk: Any = None) -> list[str]:
             f"The true {measure.name} in a new study: {lower} to {upper} (95% prediction interval)."
         )
     if (share := i_squared(spec, draws)) is not None:
-        beyond = " (beyond what the model explains)" * bool(spec.design or kinds.of(spec))
+        beyond = " (beyond what the model explains)" * bool(spec.design or spec.biases)
         sentences.append(
             f"I², the share of the variation{beyond} that is not chance: "
             f"{with_interval(estimate(share), form='{:.0f}%'.format)}."
@@ -86,16 +98,18 @@ def details(spec: Spec, draws: Draws) -> list[str]:
     """The spread, the coefficients, and whatever else the model is about."""
     shown = [*spec.with_role(Role.HETEROGENEITY), *spec.with_role(Role.NESTED_HETEROGENEITY)]
     shown += [p for p in spec.parameters if p.headline and p.role not in _NARRATED]
-    sentences = describe(spec, draws, shown)
-    if spec.name_of(Role.COEFFICIENT) and (named := references(spec)):
+    sentences = describe(spec, draws, shown, without={f"gamma[{term}]" for term in _dummies(spec)})
+    if named := references(spec):
         sentences.append(f"Categories are compared with {named}.")
     return sentences
 
 
-def describe(spec: Spec, draws: Draws, parameters: list[Parameter]) -> list[str]:
+def describe(
+    spec: Spec, draws: Draws, parameters: list[Parameter], without: Container[str] = ()
+) -> list[str]:
     sentences = []
     for name, parameter, values in scalars(spec, draws, parameters):
-        if np.ptp(values) == 0:  # Assumed, not found.
+        if name in without or np.ptp(values) == 0:  # A constant was assumed, not found.
             continue
         natural, scale = reported(spec.measure, parameter)
         limits = with_interval(natural(estimate(values.ravel())))

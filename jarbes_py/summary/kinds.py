@@ -1,6 +1,6 @@
 """The kinds of bias, in plain words."""
 
-from jarbes_py.spec import Role, Spec
+from jarbes_py.spec import Spec
 from jarbes_py.support.wording import listed
 
 NAMES = {
@@ -20,21 +20,17 @@ _PHRASES = {
 }
 
 
-def of(spec: Spec) -> tuple[str, ...]:
-    return spec.biases or ("mixture",) * bool(spec.name_of(Role.IS_BIASED))
-
-
 def allowed(spec: Spec) -> str:
     """What the model allows for, such as "publication bias and small-study effects"."""
-    return listed(dict.fromkeys(phrase for kind, phrase in _PHRASES.items() if kind in of(spec)))
+    return listed(dict.fromkeys(phrase for kind, phrase in _PHRASES.items() if kind in spec.biases))
 
 
 def not_allowed(spec: Spec) -> str:
-    covered = {_PHRASES[kind] for kind in of(spec)}
+    covered = {_PHRASES[kind] for kind in spec.biases}
     others = (p for kind, p in _PHRASES.items() if kind != "rated" or spec.ratings)
     return listed(dict.fromkeys(phrase for phrase in others if phrase not in covered), "or")
 
 
 def sees_funnel(spec: Spec) -> bool:
     """Whether the model can explain a difference between small and large studies."""
-    return bool({"selection", "small_study"} & set(of(spec)))
+    return bool({"selection", "small_study"} & set(spec.biases))

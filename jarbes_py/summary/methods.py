@@ -1,6 +1,6 @@
 """The methods paragraph of a Bayesian fit: all that someone would need to do it again."""
 
-from jarbes_py.probability.priors import Prior
+from jarbes_py.probability.priors import Prior, Uniform
 from jarbes_py.spec import EDITED, Role, Run, Spec
 from jarbes_py.studies import Studies, get_measure, groupings
 from jarbes_py.studies.collection import PETO
@@ -17,6 +17,7 @@ _DESCRIBED = {
     *("bias", "ratings", "direction", "anchors", "bias_formula", "cuts", "K", "nu", "nu_estimate"),
     *("link", "re", "split_w", "df", "df_estimate", "df_lower", "df_upper", "data_ipd"),
     "unrelated",
+    "power",
 }
 _EXACT = {
     "OR": "the noncentral hypergeometric likelihood, given each study's total of events",
@@ -52,8 +53,14 @@ _SUBJECTS = {
     "nu": "the shape of the biased studies' quality",
     "p_bias": "the share of biased studies",
     "B": "the mean bias",
+    "small_study_slope": "the bias of a typical study, in standard errors",
     "tau_beta": "the SD of the biases",
     "alpha": "the concentration of the Dirichlet process",
+}
+_GROWTH = {
+    1: "the standard error (PET)",
+    2: "the squared standard error (PEESE)",
+    None: "the standard error (PET) or to its square (PEESE), each equally likely beforehand",
 }
 _ANCHOR_RULES = {
     "quartile": "by a rule that takes the study a quarter of the way along the direction of bias",
@@ -117,13 +124,13 @@ def _model(spec: Spec, works: References) -> list[str]:
 
 
 def _likelihood(spec: Spec) -> list[str]:
-    if spec.name_of(Role.MEAN_BASELINE):
+    if spec.likelihood == "baseline risk":
         return [
             f"Events in each arm were binomial. On the {spec.facts['link']} scale, a trial's "
             "effect depended linearly on its true control risk; the pooled effect is that at the "
             "mean baseline."
         ]
-    if spec.name_of(Role.ARM_MEAN):
+    if spec.likelihood == "arm means":
         return ["Each arm's mean and variance came from normal outcomes, with one SD a study."]
     if spec.likelihood == "exact":
         exact = _EXACT[str(spec.measure.code)]
@@ -140,7 +147,7 @@ def _effects(spec: Spec) -> list[str]:
         return ["The studies were taken to be unrelated, so nothing was pooled."]
     if findings.is_common(spec):
         return ["All studies were taken to share one true effect."]
-    if spec.name_of(Role.CLUSTER) and not kinds.of(spec):
+    if spec.name_of(Role.CLUSTER) and not spec.biases:
         mixed = " mixture of normal distributions" * ("sigma" in spec.priors)
         return [f"True effects followed a Dirichlet process{mixed}, {_truncation(spec)}."]
     if spec.name_of(Role.HETEROGENEITY) == "tau_between":
@@ -165,8 +172,7 @@ def _truncation(spec: Spec) -> str:
 
 def _mean(spec: Spec) -> list[str]:
     found = []
-    if spec.design and spec.name_of(Role.COEFFICIENT):
-        terms = spec.labels(spec.with_role(Role.COEFFICIENT)[0].dims[0])
+    if terms := findings.covariates(spec):
         found.append(regression(terms, findings.references(spec)))
     if spec.design and spec.subgroups:
         found.append(
@@ -194,7 +200,7 @@ def regression(terms: list[str], references: str) -> str:
 
 def _bias(spec: Spec, works: References) -> list[str]:
     missed = kinds.not_allowed(spec)
-    if not kinds.of(spec):
+    if not spec.biases:
         found = [f"The model did not allow for {missed}."]
     else:
         but = f", but not for {missed}" if missed else ""
@@ -209,7 +215,7 @@ def _bias(spec: Spec, works: References) -> list[str]:
 
 
 def _mechanisms(spec: Spec) -> list[str]:
-    found, allowed = [], kinds.of(spec)
+    found, allowed = [], spec.biases
     if members := spec.facts.get("mechanisms"):
         shares = (f"{kinds.NAMES[k].lower()} ({row['prior']:.0%})" for k, row in members.items())
         found.append(
@@ -223,20 +229,30 @@ def _mechanisms(spec: Spec) -> list[str]:
             "relative chances had ordered uniform priors."
         )
     if "small_study" in allowed:
-        found.append(
-            "Under small-study effects, the bias grew with the standard error (PET) or with its "
-            "square (PEESE), each equally likely beforehand."
+        growth = _GROWTH[spec.options.get("power")]
+        found.append(f"Under small-study effects, the bias was in proportion to {growth}.")
+    if "mixture" in allowed:
+        law = (
+            f"a Dirichlet process {_truncation(spec)}"
+            if "K" in spec.facts
+            else "a normal distribution"
         )
-    if {"mixture", "parametric"} & set(allowed):
-        shape = "with a heavy-tailed bias"
-        if "K" in spec.facts:
-            shape = f"with biases from a Dirichlet process {_truncation(spec)}"
-        found.append(f"Outlying studies formed a latent biased class, {shape}.")
+        found.append(f"Outlying studies formed a latent class, with biases from {law}.")
+    if "parametric" in allowed:
+        found.append("Biased studies formed one latent class, with a shift and heavy tails.")
+    if members and {"mixture", "parametric"} & set(allowed):
+        levels = set(spec.ratings.values())
+        rule = "ratings" if "low" in levels and len(levels) > 1 else "quartile"
+        found.append(
+            f"The studies known not to be in that class were chosen {_ANCHOR_RULES[rule]}."
+        )
+    if "rated" in allowed:
+        found.append("Under bias by rating, studies not at low risk had normally scattered biases.")
     if spec.ratings:
         tally = [spec.ratings[row] for row in spec.labels("study")]
         column = f" (column {c})" if isinstance(c := spec.options.get("ratings"), str) else ""
-        levels = (f"{level} in {tally.count(level):,}" for level in ("low", "unclear", "high"))
-        found.append(f"The risk of bias{column} was rated {listed(levels)}.")
+        counted = (f"{level} in {tally.count(level):,}" for level in ("low", "unclear", "high"))
+        found.append(f"The risk of bias{column} was rated {listed(counted)}.")
     if formula := spec.options.get("bias_formula"):
         named = findings.references(spec, "bias_formula")
         found.append(
@@ -250,17 +266,22 @@ def _mechanisms(spec: Spec) -> list[str]:
 
 def _direction(spec: Spec) -> list[str]:
     if spec.direction is None:
-        return ["Bias upwards and bias downwards were equally likely beforehand."]
+        return [
+            "Bias upwards and bias downwards were equally likely beforehand; its priors are given "
+            "for upwards."
+        ]
     way = {"positive": "upwards", "negative": "downwards", "both": "either way"}[spec.direction]
-    from_data = spec.options.get("direction", "auto") == "auto" and "prior_B" not in spec.options
+    bias = spec.options.get("prior_B") and spec.priors.get("B")
+    is_implied = isinstance(bias, Uniform) and bias.lower * bias.upper >= 0
+    is_auto = spec.options.get("direction", "auto") == "auto" and spec.model != "meta"
+    from_data = is_auto and not is_implied
     return [f"Bias was taken to move effects {way}{', a choice made from the data' * from_data}."]
 
 
 def _anchors(spec: Spec) -> list[str]:
     if not spec.anchors:
         return []
-    rule = spec.anchor_rule or spec.options.get("anchors", "quartile")
-    chosen = _ANCHOR_RULES[rule if isinstance(rule, str) else "given"]
+    chosen = _ANCHOR_RULES[spec.anchor_rule or "given"]
     return [f"To identify the model we assumed {trust.assumed(spec, most=100)}, chosen {chosen}."]
 
 
@@ -274,7 +295,14 @@ def _priors(spec: Spec) -> list[str]:
     subjects |= {k: v for k, v in _SUBJECTS.items() if k not in subjects or k == "gamma"}
     if spec.name_of(Role.INTERCEPT) and spec.options.get("prior_mu") is None:
         subjects["mu"] = "the pooled effect"
-    each = [f"for {subjects.get(k, k)}, {in_words(prior)}" for k, prior in spec.priors.items()]
+    if spec.design and spec.options.get("prior_gamma") is None:
+        subjects["gamma"] += " per standard deviation of its covariate"
+    each = []
+    for key, prior in spec.priors.items():
+        name, _, kind = key.removesuffix(")").partition(" (")  # An average has "B (mixture)".
+        under = f" under {kinds.NAMES[kind].lower()}" if kind else ""
+        if not name.startswith("ratio_"):  # These are the ordered chances of publication.
+            each.append(f"for {subjects.get(name, name)}{under}, {in_words(prior)}")
     scale = f", with effects on the {spec.measure.scale_name} scale," * spec.measure.is_transformed
     found = [f"The priors{scale} were: {'; '.join(each)}."]
     if spec.unit != 1 and spec.options.get("unit") is None:

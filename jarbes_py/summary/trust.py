@@ -48,7 +48,7 @@ def assumed(spec: Spec, most: int) -> str:
 
 def _coverage(spec: Spec) -> str:
     shared = "No model can see a flaw that all the studies share."
-    if not kinds.of(spec):
+    if not spec.biases:
         return f"The model does not allow for {kinds.not_allowed(spec)}. {shared}"
     missed = f", but not for {missed}" if (missed := kinds.not_allowed(spec)) else ""
     return f"The model allows for {kinds.allowed(spec)}{missed}. {shared}"

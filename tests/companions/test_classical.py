@@ -73,7 +73,7 @@ def test_subgroups_are_metafors(key, table):
     tests = fit.tests()[["statistic", "p"]]
     close([tests.loc["subgroups"], tests.iloc[-1]], f"{name} subgroup tests {method}")
     if key == "pignon2000 subgroups REML":
-        assert "subgroup differences: Q = 8.50, df = 2, p = 0.014" in words(fit)
+        assert "subgroup differences: Q = 8.51, df = 2, p = 0.014" in words(fit)
 
 
 @pytest.mark.parametrize("test", ["z", "knha"])

@@ -38,6 +38,7 @@ CHANGES = {
     "cuts": ([2.5, 1.1], "2.5 and 1.1"),
     "direction": ("positive", "move effects upwards."),
     "anchors": ("extremes", "to be biased", "takes the ends"),
+    "power": (2, "the squared standard error"),
     "unit": (0.37,),
     "K": (17, "17 clusters"),
     "nu": (0.37, "fixed at 0.37"),
@@ -81,7 +82,7 @@ def test_every_option_of_a_model_appears(model):
         needs = NEEDS.get(option, {})
         before = spec_of(model, needs) if needs else plain
         if option.startswith("prior_"):
-            prior = before.priors[option.removeprefix("prior_")]
+            prior = next(x for k, x in before.priors.items() if f"prior_{k.split()[0]}" == option)
             value = replace(prior, **{list(prior.arguments)[-1]: 37.3})
             expected = ["37.3"]
         elif option == "formula" and "data_ipd" in options_of(model):
