@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from jarbes_py.report.document import Table
-from jarbes_py.spec import Draws, Role, Spec
+from jarbes_py.spec import Draws, Spec
 from jarbes_py.studies import Measure, Studies
 from jarbes_py.studies.effects import Z_95
 from jarbes_py.summary import absolute, kinds, sizes, subgroups, tables
@@ -122,7 +122,7 @@ def of_parameters(spec: Spec, draws: Draws) -> Table:
         limits = natural(tables.estimate(values.ravel()))
         if np.isnan(ess):
             rows.append([name, meaning, f"{number(limits[0])}, fixed", "", ""])
-        elif parameter.role != Role.MECHANISM_EFFECT:
+        else:
             rows.append([name, meaning, interval(limits), f"{ess:,.0f}", f"{r_hat:.3f}"])
     header = ["Parameter", "Meaning", "Median (95% interval)", "Effective draws", "R-hat"]
     return Table("The parameters and their convergence.", header, rows, text_columns=2)

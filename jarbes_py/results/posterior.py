@@ -245,7 +245,9 @@ class Posterior:
                 raise InputError("sensitivity must be True, or the result of fit.sensitivity().")
             fit = self.spec, self.draws, self.run, self.convergence
             table = refits.table if refits else None
-            return content(*fit, self._other_estimates(), control_risk, table, **forest)
+            return content(
+                *fit, self._other_estimates() | _classical(self.spec), control_risk, table, **forest
+            )
 
         return report.write(path, document)
 
@@ -277,3 +279,16 @@ class Posterior:
             "left_out": dict(self.spec.studies.left_out),
         }
         return table
+
+
+def _classical(spec: Spec) -> dict[str, np.ndarray]:
+    """The classical estimate from the same rows, where there is one to compare with."""
+    from jarbes_py.frequentist import classical
+
+    try:
+        fit = classical(spec.studies, formula=spec.design and spec.design.formula, subgroups=False)
+    except InputError:
+        return {}
+    method = {"MH": "Mantel-Haenszel"}.get(fit.method, fit.method)
+    name = f"Classical ({method}{', rows as independent' * bool(spec.nesting)})"
+    return {name: fit.pooled} if fit.df > 0 else {}

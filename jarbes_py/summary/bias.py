@@ -19,6 +19,10 @@ VERDICTS = {
     "little": "No study stands out as biased. This does not rule out bias: one that most "
     "studies share cannot be seen in their results.",
 }
+_HACKING = (
+    "The model takes it that some promising results were pushed just past significance, and that "
+    "others went unpublished; it estimates how many, not whether."
+)
 _NAME_THE_GROUPS = (
     "If the studies fall into known groups, name them with subgroups=, or with cluster= where "
     "rows share a study or a setting, and see whether they still stand apart."
@@ -31,6 +35,8 @@ def sentences(spec: Spec, draws: Draws, each_kind: bool = True) -> list[str]:
         return _average(spec, draws, each_kind)
     if spec.name_of(Role.IS_BIASED) and spec.name_of(Role.HETEROGENEITY):
         return _mixture(spec, draws)
+    if "hacking" in spec.biases:
+        return [_HACKING]
     if spec.name_of(Role.PUBLICATION_WEIGHT):
         return _selection(spec, draws)
     if spec.name_of(Role.SMALL_STUDY_SLOPE):

@@ -18,6 +18,7 @@ _DESCRIBED = {
     *("link", "re", "split_w", "df", "df_estimate", "df_lower", "df_upper", "data_ipd"),
     "unrelated",
     "power",
+    "firm",
 }
 _EXACT = {
     "OR": "the noncentral hypergeometric likelihood, given each study's total of events",
@@ -54,13 +55,15 @@ _SUBJECTS = {
     "p_bias": "the share of biased studies",
     "B": "the mean bias",
     "small_study_slope": "the bias of a typical study, in standard errors",
+    "p_hacked": "the share of promising results that are moved",
+    "p_published": "the chance of publishing a non-significant result",
     "tau_beta": "the SD of the biases",
     "alpha": "the concentration of the Dirichlet process",
 }
 _GROWTH = {
-    1: "the standard error (PET)",
-    2: "the squared standard error (PEESE)",
-    None: "the standard error (PET) or to its square (PEESE), each equally likely beforehand",
+    (1,): "the standard error (PET)",
+    (2,): "the squared standard error (PEESE)",
+    (1, 2): "the standard error (PET) or to its square (PEESE), each equally likely beforehand",
 }
 _ANCHOR_RULES = {
     "quartile": "by a rule that takes the study a quarter of the way along the direction of bias",
@@ -219,17 +222,21 @@ def _mechanisms(spec: Spec) -> list[str]:
     if members := spec.facts.get("mechanisms"):
         shares = (f"{kinds.NAMES[k].lower()} ({row['prior']:.0%})" for k, row in members.items())
         found.append(
-            "We averaged over explanations, weighted by their posterior probabilities. They were, "
-            f"with their prior probabilities: {listed(shares)}."
+            "We averaged over explanations, weighted by their posterior probabilities, which we "
+            f"computed by importance sampling. Their prior probabilities were: {listed(shares)}."
         )
     if "selection" in allowed:
         found.append(
             "Under publication bias, the chance of publication fell in steps as z, counted in the "
-            f"direction of bias, passed below {listed(map(plain, spec.facts['cuts']))}; the "
-            "relative chances had ordered uniform priors."
+            f"direction of bias, passed below {listed(map(plain, spec.facts['cuts']))}."
+        )
+    if "hacking" in allowed:
+        found.append(
+            "Under p-hacking, a share of the results with z from 0 to 1.96 was moved just past "
+            "1.96, and a share of those still not significant went unpublished."
         )
     if "small_study" in allowed:
-        growth = _GROWTH[spec.options.get("power")]
+        growth = _GROWTH[tuple(spec.facts.get("powers", [spec.options.get("power") or 1]))]
         found.append(f"Under small-study effects, the bias was in proportion to {growth}.")
     if "mixture" in allowed:
         law = (
@@ -301,8 +308,9 @@ def _priors(spec: Spec) -> list[str]:
     for key, prior in spec.priors.items():
         name, _, kind = key.removesuffix(")").partition(" (")  # An average has "B (mixture)".
         under = f" under {kinds.NAMES[kind].lower()}" if kind else ""
-        if not name.startswith("ratio_"):  # These are the ordered chances of publication.
-            each.append(f"for {subjects.get(name, name)}{under}, {in_words(prior)}")
+        if (step := name.removeprefix("ratio_")).isdigit():
+            subjects[name] = f"the factor by which step {step} lowers the chance of publication"
+        each.append(f"for {subjects.get(name, name)}{under}, {in_words(prior)}")
     scale = f", with effects on the {spec.measure.scale_name} scale," * spec.measure.is_transformed
     found = [f"The priors{scale} were: {'; '.join(each)}."]
     if spec.unit != 1 and spec.options.get("unit") is None:

@@ -12,7 +12,13 @@ from jarbes_py.studies import Measure
 from jarbes_py.summary.convergence import r_hat, scalars
 
 _COLUMNS = ["mean", "sd", "median", "lower", "upper", "mcse", "ess_bulk", "ess_tail", "r_hat"]
-_UNLISTED = (Role.NEW_COEFFICIENT, Role.BIASED_COUNT, Role.MECHANISM, Role.NEST_EFFECT)
+_UNLISTED = (
+    Role.NEW_COEFFICIENT,
+    Role.BIASED_COUNT,
+    Role.NEST_EFFECT,
+    Role.MECHANISM,
+    Role.MECHANISM_EFFECT,
+)
 _STUDIES_A_BATCH = 64
 
 

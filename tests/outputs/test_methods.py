@@ -34,11 +34,12 @@ CHANGES = {
     "sampling_correlation": (0.37, "correlation of 0.37"),
     "likelihood": ("normal", "normal likelihood", "added 0.5"),
     "ratings": ("blinding", "column blinding", "low in 3"),
-    "bias": ("selection", "not for small-study effects"),
+    "bias": ("selection", "not for p-hacking, small-study effects or"),
     "cuts": ([2.5, 1.1], "2.5 and 1.1"),
     "direction": ("positive", "move effects upwards."),
     "anchors": ("extremes", "to be biased", "takes the ends"),
     "power": (2, "the squared standard error"),
+    "firm": (False, "half-normal with scale 1.5"),
     "unit": (0.37,),
     "K": (17, "17 clusters"),
     "nu": (0.37, "fixed at 0.37"),
@@ -69,7 +70,7 @@ def paragraph(spec, run=RUN):
 
 def spec_of(model, options):
     if "data_ipd" in options_of(model):
-        options = {"data_ipd": PATIENTS} | options
+        options = {"data_ipd": PATIENTS, "formula": "ill ~ male + age"} | options
     if model == "dpmetareg":
         options = {"formula": "~ dose"} | options
     return build_model(model, "amlodipine" if model == "armmeta" else TRIALS, **options).spec
@@ -82,7 +83,8 @@ def test_every_option_of_a_model_appears(model):
         needs = NEEDS.get(option, {})
         before = spec_of(model, needs) if needs else plain
         if option.startswith("prior_"):
-            prior = next(x for k, x in before.priors.items() if f"prior_{k.split()[0]}" == option)
+            name = option.removeprefix("prior_").replace("omega", "ratio_1")
+            prior = next(x for key, x in before.priors.items() if key.split()[0] == name)
             value = replace(prior, **{list(prior.arguments)[-1]: 37.3})
             expected = ["37.3"]
         elif option == "formula" and "data_ipd" in options_of(model):
