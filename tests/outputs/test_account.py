@@ -63,7 +63,7 @@ def test_each_grade_of_evidence_has_its_own_words(grade, chance, bias):
     text = words(made_up("bcmeta", EVEN, {"anchors": {"1": False}}, I=biased, B=bias))
     assert [name for name, phrase in PHRASES.items() if phrase in text] == [grade]
     assert ("real subgroup" in text) == ("cluster=" in text) == (grade != "little")
-    assert "for outlying biased studies, but not for publication bias or small-study" in text
+    assert "for outlying biased studies, but not for publication bias, p-hacking or small" in text
     assert "corrected for bias" not in text
 
 
