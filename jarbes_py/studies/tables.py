@@ -203,7 +203,7 @@ def _as_text(column: pd.Series) -> pd.Series:
         return column
     if column.dtype == object and pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer"):
         # A workbook's true numbers, among text, must not be mistaken for typed ones like 1.234.
-        kept = [c if isinstance(c, float | int) else cells.text(c) or None for c in column]
+        kept = [c if isinstance(c, float | int) else cells.text(c) or np.nan for c in column]
         return pd.Series(kept, dtype=object)
     clean = cells.texts(column)
-    return pd.Series([cell or None for cell in clean] if "" in clean else clean)
+    return pd.Series([cell or np.nan for cell in clean] if "" in clean else clean)

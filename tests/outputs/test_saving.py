@@ -65,7 +65,9 @@ def test_format_1_opens():
 
 def test_a_cohort_is_saved_with_its_fit(tmp_path):
     PATIENTS.to_csv(tmp_path / "ipd.csv", index=False)
-    fit = jb.bchmr("bcg", data_ipd=tmp_path / "ipd.csv", seed=1, nr_iterations=100)
+    fit = jb.bchmr(
+        "bcg", data_ipd=tmp_path / "ipd.csv", formula="ill ~ .", seed=1, nr_iterations=100
+    )
     (tmp_path / "ipd.csv").unlink()
     pd.testing.assert_frame_equal(jb.load(fit.save(tmp_path / "fit.nc")).effect(), fit.effect())
 

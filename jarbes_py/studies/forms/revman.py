@@ -46,7 +46,7 @@ def read_analysis(
         found,
         given["study"],
         measure or method.measure,
-        trusted=kinds != ("arms",),  # a model of the arms needs more of them than RevMan does
+        trusted=True,
         printed=(method.effect, method.error) if is_as_shown else None,
         not_estimable=~estimable,
     )
