@@ -8,12 +8,13 @@ import arviz as az
 import pandas as pd
 import pytest
 import xarray as xr
-from cases import PATIENTS
+from cases import CASES, PATIENTS, model_of
 from hypothesis import given
 from hypothesis import strategies as st
 
 import jarbes_py as jb
 from jarbes_py import plots
+from jarbes_py.models import define
 from jarbes_py.storage.privacy import trimmed
 from jarbes_py.storage.records import from_json, to_json
 
@@ -165,3 +166,12 @@ def test_only_the_columns_in_use_are_saved(tmp_path):
     assert "contact" in trimmed(fit.spec, True).studies.table
     with pytest.raises(jb.InputError, match="keep_columns names 'age'"):
         trimmed(fit.spec, "age")
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_columns_in_use_define_the_same_model(case):
+    model = model_of(case)
+    kept = from_json(to_json(trimmed(model.spec)))
+    again = define(kept.model, kept.all_studies, kept.options).spec
+    for field in ("priors", "nesting", "ratings", "subgroups", "coords", "likelihood"):
+        assert getattr(again, field) == getattr(model.spec, field)
