@@ -119,8 +119,8 @@ def _in_subgroups(review: Review, found: pd.DataFrame) -> list[pd.DataFrame]:
     for name in dict.fromkeys([*review.subtotals, *found["subgroup"]]):
         own = found[found["subgroup"] == name]
         block = [_entry(name, Row.SUBGROUP), own]
-        if review.subtotals:
-            block.append(_total("Subtotal", Row.SUBTOTAL, review.subtotals.get(name), own))
+        if name in review.subtotals:
+            block.append(_total("Subtotal", Row.SUBTOTAL, review.subtotals[name], own))
         if line := review.subgroup_lines.get(name):
             block.append(_entry(line, Row.NOTE))
         blocks += [part.assign(subgroup=name) for part in block]

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from jarbes_py.plots import style
+from jarbes_py.plots.kinds.subgroups import grouped_by
 from jarbes_py.plots.review import Review
 from jarbes_py.probability.priors import Fixed
 from jarbes_py.spec import Draws, Role, Spec
+from jarbes_py.studies import groupings
+from jarbes_py.studies.cells import texts
 from jarbes_py.studies.effects import has_zero_cell
-from jarbes_py.summary import heterogeneity, kinds, sizes, subgroups, tables
+from jarbes_py.summary import heterogeneity, sizes, subgroups, tables
 from jarbes_py.summary.tables import estimate
 from jarbes_py.support.wording import numbers, percent
 
@@ -35,11 +38,12 @@ def review(spec: Spec, draws: Draws) -> Review:
     means, names = limits(Role.GROUP_MEAN), subgroups.names(spec)
     where = " (average covariates)" * _has_covariates(spec)
     modelled = _modelled(spec, draws)
+    given, cluster = spec.all_studies, spec.options.get("cluster")
     return Review(
-        spec.all_studies,
+        given,
         pooled=limits(Role.POOLED),
         prediction=None if _is_common(spec) else limits(Role.PREDICTION),
-        pooled_name="Pooled" + ", allowing for bias" * bool(kinds.of(spec)) + where,
+        pooled_name="Pooled" + ", allowing for bias" * bool(spec.biases) + where,
         subtotals={} if means is None else dict(zip(names, means.T, strict=True)),
         lines=[*_heterogeneity(spec, draws), *_differences(spec, draws)],
         notes=_notes(spec, "p_biased" in modelled),
@@ -47,23 +51,38 @@ def review(spec: Spec, draws: Draws) -> Review:
         sampling_correlation=spec.facts.get("sampling_correlation", 0),
         not_estimable=spec.not_estimable,
         weights=_weights(spec, draws),
-        subgroups=spec.subgroups,
-        nesting=spec.nesting,
-        ratings=spec.ratings,
+        subgroups=_every_row(spec, spec.subgroups, spec.facts.get("subgroup_column")),
+        nesting=_every_row(spec, spec.nesting, groupings.nesting_column(given, cluster)),
+        ratings=_ratings(spec),
         modelled=modelled,
         modelled_studies=_of_studies(spec, limits(Role.NEST_EFFECT)),
     )
 
 
+def _every_row(spec: Spec, known: dict[str, str], column: str | None) -> dict[str, str]:
+    """The model's grouping, with the rows that it never saw because they are not estimable."""
+    unseen = spec.all_studies.table.loc[spec.not_estimable]
+    if not known or unseen.empty:
+        return known
+    cells = texts(unseen[column]) if column in unseen else [""] * len(unseen)
+    return {label: cell or label for label, cell in zip(unseen.index, cells, strict=True)} | known
+
+
+def _ratings(spec: Spec) -> dict[str, str]:
+    column = groupings.ratings_column(spec.all_studies, spec.options.get("ratings"))
+    cells = _every_row(spec, spec.ratings, column)
+    return {label: groupings.rating(cell) or "unclear" for label, cell in cells.items()}
+
+
 def _has_covariates(spec: Spec) -> bool:
     """Besides the subgroups."""
-    dummies = max(len(subgroups.names(spec)) - 1, 0) * (spec.model != "b3lmeta")
+    dummies = max(len(subgroups.names(spec)) - 1, 0) * (grouped_by(spec) == "subgroup")
     return spec.design is not None and len(spec.design.names) > dummies
 
 
 def _is_common(spec: Spec) -> bool:
     prior = spec.priors.get("tau")
-    return isinstance(prior, Fixed) and prior.value == 0 and not kinds.of(spec)
+    return isinstance(prior, Fixed) and prior.value == 0 and not spec.biases
 
 
 def _modelled(spec: Spec, draws: Draws) -> pd.DataFrame:
@@ -103,7 +122,7 @@ def _weights(spec: Spec, draws: Draws) -> pd.Series | None:
     if (
         spec.likelihood != "normal"
         or not {parameter.role for parameter in spec.parameters} <= _WEIGHTED
-        or spec.model == "b3lmeta"
+        or grouped_by(spec) == "design"
         or _has_covariates(spec)
         or (spec.nesting and (spec.subgroups or spec.facts.get("sampling_correlation")))
     ):
@@ -142,7 +161,7 @@ def _heterogeneity(spec: Spec, draws: Draws) -> list[str]:
     if (i_squared := heterogeneity.i_squared(spec, draws)) is not None:
         parts.append("I² = {:.0f}% [{:.0f}%, {:.0f}%]".format(*estimate(i_squared)))
     where = " left by the covariates" if _has_covariates(spec) else ""
-    where = where or " within subgroups" * bool(spec.design)
+    where = where or " within subgroups" * (grouped_by(spec) == "subgroup")
     return [f"Heterogeneity{where}: {'; '.join(parts)}"]
 
 
@@ -174,6 +193,8 @@ def _notes(spec: Spec, has_chances: bool) -> list[str]:
                 "The model uses the counts as they are. To draw a study with an empty cell, "
                 "0.5 was added to its cells."
             )
+    if grouped_by(spec) == "subgroup":
+        notes.append("The pooled effect averages the subgroups by their numbers of effects.")
     if has_chances and spec.name_of(Role.MECHANISM):
         notes.append("P(bias) counts only a study's own bias, not selective publication.")
     return notes

@@ -37,7 +37,7 @@ def draw(spec: Spec, draws: Draws, ax: Axes | None = None) -> Figure:
     }
     weights = np.asarray(kinds["probability"], float)
     return rows.forest(
-        [NAMES[kind][:1].upper() + NAMES[kind][1:] for kind in kinds.index],
+        [NAMES[kind] for kind in kinds.index],
         [rows.Series("Pooled", limits[:-1], style.INK, "s", weights)],
         spec.measure,
         [rows.Total("Average", limits[-1])],

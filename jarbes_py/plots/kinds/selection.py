@@ -15,7 +15,8 @@ from jarbes_py.spec import Draws, Role, Spec
 from jarbes_py.summary.tables import estimate
 
 _FEWEST_DRAWS = 200
-_GIVEN, _AVERAGED = "If there is selection", "Averaged over the explanations"
+_AVERAGED = "Averaged over the explanations"
+_GIVEN = {"selection": "If there is publication bias", "hacking": "If there is p-hacking"}
 
 
 def applies(spec: Spec) -> bool:
@@ -24,11 +25,14 @@ def applies(spec: Spec) -> bool:
 
 def table(spec: Spec, draws: Draws) -> pd.DataFrame:
     omega = spec.pick(draws, Role.PUBLICATION_WEIGHT)
-    curves = {_GIVEN: omega}
+    curves = {_GIVEN[kind]: omega for kind in spec.biases if kind in _GIVEN}
     if spec.name_of(Role.MECHANISM):
-        selected = spec.pick(draws, Role.MECHANISM) == spec.labels("mechanism").index("selection")
-        curves = {_AVERAGED: omega}
-        curves |= {_GIVEN: omega[selected]} if selected.sum() >= _FEWEST_DRAWS else {}
+        kinds = np.array(spec.labels("mechanism"))[spec.pick(draws, Role.MECHANISM).astype(int)]
+        curves = {_AVERAGED: omega} | {
+            name: omega[kinds == kind]
+            for kind, name in _GIVEN.items()
+            if np.sum(kinds == kind) >= _FEWEST_DRAWS
+        }
     upper, lower = np.transpose(list(pairwise([np.inf, *spec.facts["cuts"], -np.inf])))
     bands = pd.DataFrame({"z_from": lower, "z_to": upper}, list(map(_band, lower, upper)))
     parts = {
@@ -51,9 +55,9 @@ def _band(lower: float, upper: float) -> str:
 
 def draw(spec: Spec, draws: Draws, ax: Axes | None = None) -> Figure:
     ax = style.panel(ax, 2.9, bottom=0.8)
-    looks = {_GIVEN: (style.ORANGE, "--"), _AVERAGED: (style.BLUE, "-")}
-    for name, part in table(spec, draws).groupby("curve", sort=False):
-        edges, (colour, dashes) = np.arange(len(part) + 1), looks[str(name)]
+    curves = table(spec, draws).groupby("curve", sort=False)
+    for (name, part), colour, dashes in zip(curves, style.COLOURS, ("-", "--", ":"), strict=False):
+        edges = np.arange(len(part) + 1)
         ax.stairs(part["upper"], edges, baseline=part["lower"], fill=True, color=colour, alpha=0.15)
         ax.stairs(part["median"], edges, baseline=None, color=colour, ls=dashes, lw=2, label=name)
     room = style.points_across(ax) / len(part) - 4
