@@ -24,7 +24,7 @@ _SEAL_LENGTH = len(_SEAL) + hashlib.sha256().digest_size
 def save(
     tree: xr.DataTree, spec: Spec, run: Run, path: PathLike, keep_columns: KeepColumns = False
 ) -> Path:
-    tree = tree.copy()
+    tree = tree.drop_nodes("posterior_predictive", errors="ignore")  # It is drawn when needed.
     tree.attrs = {
         "jarbes_format": FORMAT_VERSION,
         "jarbes_spec": to_json(trimmed(spec, keep_columns)),
