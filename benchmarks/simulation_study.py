@@ -27,8 +27,8 @@ METHODS = {
     "oracle": (jb.metarandom, {}),
     "bcmeta": (jb.bcmeta, {}),
     "bcmixmeta": (jb.bcmixmeta, {}),
-    "bcmeta, extremes": (jb.bcmeta, {"anchors": "extremes"}),
-    "bcmixmeta, extremes": (jb.bcmixmeta, {"anchors": "extremes"}),
+    "bcmeta, as in R": (jb.bcmeta, {"anchors": "extremes", "unit": 1}),
+    "bcmixmeta, as in R": (jb.bcmixmeta, {"anchors": "extremes", "unit": 1}),
 }
 PERCENTILES = [2.5, *range(5, 100, 5), 97.5]
 

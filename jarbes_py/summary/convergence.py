@@ -18,7 +18,7 @@ MOST_LIMIT_ERROR_OTHERS = 0.08
 # A limit that falls between two modes never settles, but this many draws fix its probability.
 AMPLE_TAIL_ESS = 10_000
 MOST_WEIGHT_ERROR = 0.015
-_TAILS = (0.025, 0.975)
+_TAILS, _BATCHES = (0.025, 0.975), 32
 
 
 @dataclass(frozen=True)
@@ -56,20 +56,17 @@ def r_hat(values: np.ndarray) -> float:
 
 def limit_error(values: np.ndarray) -> tuple[float, float]:
     """The larger error of the 95% limits, as a share of their distance, and its effective draws."""
-    from arviz_stats.base import array_stats
-
     ordered = np.sort(values, axis=None)
 
     def at(p: float) -> float:
         return ordered[int(np.clip(p, 0, 1) * (len(ordered) - 1))]
 
     width, found = at(_TAILS[1]) - at(_TAILS[0]), [(0.0, np.inf)]
-    for p in _TAILS:
-        below = (values <= at(p)) * 1.0
-        if width > 0 and np.ptp(below) > 0:
-            size = float(np.nan_to_num(array_stats.ess(below, method="mean"), nan=1))
-            error = np.sqrt(p * (1 - p) / size)
-            found.append(((at(p + error) - at(p - error)) / 2 / width, size))
+    batches = values.ravel()[: values.size // _BATCHES * _BATCHES].reshape(_BATCHES, -1)
+    for p in _TAILS if width > 0 and batches.size else ():
+        scatter = np.mean(batches <= at(p), axis=1).var(ddof=1) / _BATCHES
+        error = np.sqrt(max(scatter, p * (1 - p) / values.size))
+        found.append(((at(p + error) - at(p - error)) / 2 / width, p * (1 - p) / error**2))
     return max(found)
 
 
