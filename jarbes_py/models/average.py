@@ -14,7 +14,7 @@ from jarbes_py.spec import Draws, Parameter, Role, Spec
 # What the average reports of the bias, and its value under the kinds that lack it.
 _UNBIASED = {"I": 0, "omega": 1, "small_study_slope": 0}
 _PARAMETERS = (
-    Parameter("mechanism", Role.MECHANISM, "The kind of bias, as a place in its list"),
+    Parameter("mechanism_index", Role.MECHANISM, "The kind of bias, as a place in its list"),
     Parameter("mu_mechanism", Role.MECHANISM_EFFECT, "Pooled effect", ("mechanism",), True),
 )
 
@@ -73,6 +73,7 @@ class Average:
         biases = {kind: biases[kind] for kind in self.kinds if kind != "none"}
         specs = [member.definition.spec for member in self.members]
         own = {p.name: p for bias in biases.values() for p in bias.parameters}
+        powers = sorted({power for spec in specs for power in spec.facts.get("powers", ())})
         directions = {spec.direction for spec in specs} - {None}
         priors = {name: prior for part in unbiased for name, prior in part.priors.items()}
         for kind, bias in biases.items():
@@ -94,7 +95,8 @@ class Average:
                 *self._assumptions(directions),
             ),
             citations=tuple(dict.fromkeys(x for spec in specs for x in spec.citations)),
-            facts={name: value for spec in specs[::-1] for name, value in spec.facts.items()},
+            facts={name: value for spec in specs[::-1] for name, value in spec.facts.items()}
+            | ({"powers": powers} if powers else {}),
             options=self.options,
             biases=tuple(biases),
             direction=directions.pop() if len(directions) == 1 else None,
@@ -132,7 +134,9 @@ class Average:
         """A member's completed draws, shaped (chain, draw, ...), as those of the average."""
         spec, theta = self.spec, draws["theta"]
         values = {"theta_bias": theta} | draws
-        values["mechanism"] = np.full(theta.shape[:2], self.kinds.index(self.members[place].kind))
+        values["mechanism_index"] = np.full(
+            theta.shape[:2], self.kinds.index(self.members[place].kind)
+        )
         bias = self.members[place].structure.bias
         if isinstance(bias, Significance) and self._bands:
             lowest = np.r_[self._bands.cuts, -np.inf]

@@ -1,7 +1,6 @@
 """What a study's counts say about its effect, with nothing added to any cell."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,13 +17,6 @@ COLUMNS = {
 LogLikelihood = Callable[[np.ndarray], np.ndarray]
 _TERMS = np.arange(-48, 49)
 _UNIT_GRID = np.linspace(0, 1, 32)
-
-
-class RiskSpread(NamedTuple):
-    """The normal distribution of the log odds of the studies' risks, both arms together."""
-
-    mean: float
-    sd: float
 
 
 def cells(table: pd.DataFrame, measure: str) -> np.ndarray:
@@ -45,6 +37,8 @@ def score_effects(table: pd.DataFrame, measure: str) -> tuple[np.ndarray, np.nda
 
     These SEs do not depend on the observed effect, so sparse data show no false asymmetry.
     """
+    if measure == "RD":
+        return steady_differences(table)
     if measure == "PLO":
         events, n = cells(table, measure)
         p = (events.sum() + 0.5) / (n.sum() + 1)
@@ -52,9 +46,6 @@ def score_effects(table: pd.DataFrame, measure: str) -> tuple[np.ndarray, np.nda
         return logit(p) + (events - n * p) / information, information**-0.5
     a, n_1, c, n_2 = cells(table, measure)
     events, n = a + c, n_1 + n_2
-    if measure == "RD":
-        p = np.clip(events, 0.5, n - 0.5) / n
-        return a / n_1 - c / n_2, np.sqrt(p * (1 - p) * (1 / n_1 + 1 / n_2))
     score, information = a - events * n_1 / n, events * n_1 * n_2 / n**2
     if measure == "OR":
         information = information * (n - events) / (n - 1)
@@ -64,26 +55,37 @@ def score_effects(table: pd.DataFrame, measure: str) -> tuple[np.ndarray, np.nda
     return score / information, information**-0.5
 
 
-def risk_spread(table: pd.DataFrame) -> RiskSpread:
-    """The best fit on a grid, but never so narrow as to treat all risks as known."""
+def steady_differences(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Risk differences as observed, with SEs that hardly depend on a study's own few events.
+
+    Binomial arms cannot serve here. With rare events most of a normal distribution of differences
+    implies risks below 0, and cutting that off biases the mean towards the smaller arm.
+    """
     a, n_1, c, n_2 = cells(table, "RD")
-    events, n = (a + c)[:, None], (n_1 + n_2)[:, None]
+    risk = _shrunk_risks(a + c, n_1 + n_2)
+    spread, variance = risk * (1 - risk), np.zeros(len(risk))
+    for events, n in ((a, n_1), (c, n_2)):
+        # Across the table, how much more or less variable this arm is than both together.
+        seen = np.sum(events * (n - events) / np.maximum(n - 1, 1))
+        variance += spread / n * (seen + 2) / (n @ spread + 2)
+    return a / n_1 - c / n_2, np.sqrt(variance)
+
+
+def _shrunk_risks(events: np.ndarray, n: np.ndarray) -> np.ndarray:
+    """Posterior means, under the normal distribution of log odds that fits the table best."""
     seen = logit((events + 0.5) / (n + 1))
-    levels = np.linspace(seen.min() - 4, seen.max() + 4, 200)
-    log_chances = events * log_expit(levels) + (n - events) * log_expit(-levels)
+    levels = np.linspace(seen.min() - 4, seen.max() + 4, 600)
+    log_chances = np.outer(events, log_expit(levels)) + np.outer(n - events, log_expit(-levels))
     chances = np.exp(log_chances - log_chances.max(axis=1, keepdims=True))
-    means, sds = np.meshgrid(levels[::2], [0.3, 0.5, 0.7, 1, 1.5, 2, 3])
-    weights = np.exp(-0.5 * ((levels[:, None] - means.ravel()) / sds.ravel()) ** 2) / sds.ravel()
-    best = np.log(chances @ weights + 1e-300).sum(axis=0).argmax()
-    return RiskSpread(round(float(means.flat[best]), 2), float(sds.flat[best]))
+    means, sds = (x.ravel() for x in np.meshgrid(levels[::6], [0.3, 0.5, 0.7, 1, 1.5, 2, 3]))
+    priors = np.exp(-0.5 * ((levels[:, None] - means) / sds) ** 2) / sds
+    posterior = chances * priors[:, np.log(chances @ priors + 1e-300).sum(axis=0).argmax()]
+    return posterior @ expit(levels) / posterior.sum(axis=1)
 
 
 def log_likelihoods(table: pd.DataFrame, measure: str) -> list[LogLikelihood]:
     """For each study, the log probability of its counts as a function of its effect."""
     rows = cells(table, measure).T
-    if measure == "RD":
-        spread = risk_spread(table)
-        return [_difference(spread, *row) for row in rows]
     makers: dict[str, Callable[..., LogLikelihood]] = {
         "OR": _hypergeometric,
         "RR": _ratio_of_risks,
@@ -160,27 +162,6 @@ def _ratio_of_risks(a: float, n_1: float, c: float, n_2: float) -> LogLikelihood
         return treated + _arm(c, n_2, larger * np.exp(-np.maximum(theta, 0))) + log_expit(-x)
 
     return lambda theta: _log_integral(integrand, np.clip(theta, -500, 500))
-
-
-def _difference(spread: RiskSpread, a: float, n_1: float, c: float, n_2: float) -> LogLikelihood:
-    """The pooled risk says little about the difference, so the table can supply its prior."""
-    share = n_1 / (n_1 + n_2)
-
-    def integrand(theta: np.ndarray, x: np.ndarray) -> np.ndarray:
-        room = 1 - abs(theta)
-        smaller = room * expit(x)
-        treated, control = smaller + np.maximum(theta, 0), smaller - np.minimum(theta, 0)
-        pooled = np.minimum(share * treated + (1 - share) * control, 1 - 1e-15)
-        prior = -0.5 * ((logit(pooled) - spread.mean) / spread.sd) ** 2
-        prior -= np.log(pooled * (1 - pooled) * spread.sd * np.sqrt(2 * np.pi))
-        slope = np.log(smaller) + log_expit(-x)
-        return _arm(a, n_1, treated) + _arm(c, n_2, control) + prior + slope
-
-    def log_likelihood(theta: np.ndarray) -> np.ndarray:
-        inside = np.clip(theta, -1 + 1e-9, 1 - 1e-9)
-        return _log_integral(integrand, inside) - 1e3 * (theta != inside)
-
-    return log_likelihood
 
 
 def _log_integral(

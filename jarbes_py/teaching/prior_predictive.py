@@ -9,8 +9,6 @@ from jarbes_py.models.definition import Definition
 from jarbes_py.sampling import Settings, backends, completion, editing, pipeline
 from jarbes_py.summary.convergence import scalars
 
-_DEVICES = {"zero", "possible"}  # Observed only to reweigh the likelihood.
-
 
 def prior_predictive(
     definition: Definition, script: str, draws: int, seed: int | None
@@ -20,10 +18,10 @@ def prior_predictive(
             "draws must be a whole number from 1, and at most 10 million a study in all."
         )
     outcomes = observed_in(script, definition.data)
-    if _DEVICES & set(outcomes):
+    if "zero" in outcomes:
         raise InputError(
             "This script reweighs its likelihood through an observed node, so data cannot be "
-            "drawn from it. Use a model without selection, or likelihood='normal'."
+            "drawn from it. Use a model without selection or hacking."
         )
     program, seeds = editing.edited_program(definition, script), [Settings(seed=seed).chosen_seed()]
     data = {name: value for name, value in program.data.items() if name not in outcomes}

@@ -139,7 +139,7 @@ def mixed(
 
 def _fill(draws: Draws, name: str, slots: np.ndarray, values: np.ndarray) -> None:
     if name not in draws:
-        kind = np.uint8 if name in ("I", "mechanism") else float
+        kind = np.uint8 if name in ("I", "mechanism_index") else float
         draws[name] = np.empty((*slots.shape, *values.shape[2:]), kind)
     draws[name][slots] = values.reshape(-1, *values.shape[2:])
 

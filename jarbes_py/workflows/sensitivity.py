@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from jarbes_py.errors import InputError
-from jarbes_py.frequentist import classical
 from jarbes_py.models import define, options_of
 from jarbes_py.probability.priors import Beta, HalfCauchy, HalfNormal, Normal, Uniform
 from jarbes_py.sampling import Settings
@@ -136,9 +135,6 @@ def uncorrected_estimates(fit: Fitted) -> dict[str, np.ndarray]:
         return {}
     if spec.biases and fit.run.style != EDITED:
         row = headline(sample_variant(_without_correction(spec), Settings(seed=fit.run.seed or 0)))
-        name = "Not corrected" if row["converged"] else "Not corrected (not converged)"
+        name = "Not allowing for bias" + ("" if row["converged"] else " (not converged)")
         found[name] = np.array([row[limit] for limit in LIMITS])
-    formula = spec.design.formula if spec.design else None
-    if len(spec.studies.table) > 1 + len(spec.design.names if spec.design else ()):
-        found["Classical (REML)"] = classical(spec.studies, formula=formula).pooled
     return found

@@ -53,6 +53,7 @@ def small_study_bias(outline: Outline, direction: str, power: int, prior: Prior)
         features=smallness[:, None],
         priors={"small_study_slope": prior},
         parameters=(_SLOPE, THETA_BIAS),
+        facts={"powers": [power]},
         data={"smallness": smallness},
         assumptions=(f"Every study has a bias in proportion to {growth}.",),
         citations=(_STANLEY_2014,),

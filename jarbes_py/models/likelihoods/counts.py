@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 
 from jarbes_py.bugs.transforms import Point
 from jarbes_py.errors import InputError
@@ -17,6 +16,7 @@ from jarbes_py.studies import Studies
 from jarbes_py.support.wording import listed
 
 MOST_ROWS = 10_000
+REACH = 30  # On a log scale, no effect of any interest lies further from a study.
 _RATIO_SD = 2.82  # 95% of ratios then lie between 1/250 and 250.
 _STIJNEN_2010 = (
     "Stijnen T, Hamza TH, Özdemir P (2010). Random effects meta-analysis of event outcome in the "
@@ -28,7 +28,6 @@ _WORDS = {
     "IRR": "binomial, given each study's total of events",
     "PLO": "binomial",
     "RR": "binomial in each arm, with a flat prior for each study's log risk",
-    "RD": "binomial in each arm, with a prior for each study's pooled risk fitted to the table",
 }
 
 
@@ -38,34 +37,29 @@ class Counts(Likelihood):
     template = "bugs/likelihoods/counts.j2"
 
     measure: str
-    risk_spread: counts.RiskSpread | None = None
 
     @cached_property
     def log_likelihoods(self) -> list[counts.LogLikelihood]:
         return counts.log_likelihoods(self.studies.table, self.measure)
 
-    @property
-    def reach(self) -> float:
-        """A distance beyond which no effect is possible, or of any interest."""
-        return 2 if self.measure == "RD" else 30
-
     def defaults(self, unit: Any) -> Defaults:
         # With no events in one arm throughout, or in one subgroup, a flat prior has no answer.
         flat = super().defaults(unit)
-        if self.measure == "RD":
-            return flat
         mu = flat.mu if self.measure == "PLO" else Normal(0, flat.times(_RATIO_SD))
         return replace(flat, mu=mu, slope=Normal(0, _RATIO_SD))
 
     def start(self) -> Point:
-        if self.measure not in ("RR", "RD"):
+        if self.measure != "RR":
             return {}
         a, n_1, c, n_2 = counts.cells(self.studies.table, self.measure)
-        if self.measure == "RR":
-            return {"baseline": np.log(np.maximum((a + 0.5) / (n_1 + 1), (c + 0.5) / (n_2 + 1)))}
-        # A pooled risk of one half leaves room for any moderate difference.
-        pooled = (n_1 * (a + 0.5) / (n_1 + 1) + n_2 * (c + 0.5) / (n_2 + 1)) / (n_1 + n_2)
-        return {"baseline": np.where(abs(self.y) < 0.3, 0, logit(pooled))}
+        return {"baseline": np.log(np.maximum((a + 0.5) / (n_1 + 1), (c + 0.5) / (n_2 + 1)))}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Differences(Likelihood):
+    """Risk differences, which stay normal, but take their standard errors from the counts."""
+
+    name = "exact"
 
 
 def came_from_counts(studies: Studies) -> bool:
@@ -73,9 +67,11 @@ def came_from_counts(studies: Studies) -> bool:
     return needed is not None and all(x in studies.columns and x in studies.table for x in needed)
 
 
-def counts_likelihood(given: Studies) -> Counts:
+def counts_likelihood(given: Studies) -> Likelihood:
     measure = _checked_measure(given)
     given = given.without_zero_cell_note()
+    if measure == "RD":
+        return _differences(given)
     estimable = counts.is_estimable(given.table, measure)
     studies = replace(given, table=given.table[estimable])
     table = studies.table
@@ -88,15 +84,31 @@ def counts_likelihood(given: Studies) -> Counts:
         studies=studies,
         given=None if estimable.all() else given,
         measure=measure,
-        risk_spread=counts.risk_spread(table) if measure == "RD" else None,
         y=y,
         se=se,
         judged_y=judged_y,
         judged_se=judged_se,
         observed=counts.COLUMNS[measure],
-        data=data | {"N": len(y), "y": y, "se": se, "possible": np.ones(len(y))},
+        data=data | {"N": len(y), "y": y, "se": se},
         assumptions=(f"Events are {_WORDS[measure]}. Nothing is added to any cell.",),
         citations=(_STIJNEN_2010,) if measure in ("OR", "IRR", "PLO") else (),
+    )
+
+
+def _differences(studies: Studies) -> Differences:
+    y, se = counts.steady_differences(studies.table)
+    return Differences(
+        studies=studies,
+        y=y,
+        se=se,
+        judged_y=y,
+        judged_se=se,
+        observed=counts.COLUMNS["RD"],
+        data={"N": len(y), "y": y, "se": se},
+        assumptions=(
+            "Each risk difference is taken to be normal. Its variance is the binomial one, at "
+            "risks that are shrunk towards those of all studies. Nothing is added to any cell.",
+        ),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jarbes_py.models.likelihoods import Counts
+from jarbes_py.models.likelihoods.counts import REACH, Counts
 from jarbes_py.models.marginals.normal import Evidence, Marginal
 from jarbes_py.probability.conditionals import draw_categories, draw_effects
 from jarbes_py.probability.estimators import Problem
@@ -106,16 +106,16 @@ def count_rows(
     conflict = abs(y - problem.at(tau2).coefficients[0]) * se / (se**2 + tau2)
     sds = np.minimum(conflict if pull is None else np.maximum(conflict, pull), _MOST_CONFLICT) + 5
     curves = map(Curve, likelihood.log_likelihoods, y, se, sds**2 / 2)
-    found = in_blocks([[curve] for curve in curves], blocks, likelihood.reach)
+    found = in_blocks([[curve] for curve in curves], blocks)
     return CountRows(likelihood, found, conflict.max())
 
 
-def in_blocks(curves: list[list[Curve]], blocks: Sequence[int], reach: float) -> Blocks:
+def in_blocks(curves: list[list[Curve]], blocks: Sequence[int]) -> Blocks:
     """`curves` holds the same number of versions of each study's likelihood."""
     members: dict[int, list[int]] = {}
     for study, block in enumerate(blocks):
         members.setdefault(block, []).append(study)
-    fits = [approximate([x for j in own for x in curves[j]], reach) for own in members.values()]
+    fits = [approximate([x for j in own for x in curves[j]], REACH) for own in members.values()]
     sizes = np.array([len(fit.centre) for fit in fits])
     weight = np.zeros((len(curves), len(curves[0]), sizes.max()))
     log_peak = np.zeros(weight.shape[:2])

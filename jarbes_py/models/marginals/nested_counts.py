@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from jarbes_py.models.effects.nested import NestedEffects
-from jarbes_py.models.likelihoods import Counts
+from jarbes_py.models.likelihoods.counts import REACH, Counts
 from jarbes_py.models.marginals.counts import (
     MOST_ERROR,
     Blocks,
@@ -113,7 +113,7 @@ def nested_counts(
     if blocks is None or len(centres) > _MOST_STUDIES:
         return NestedCounts(likelihood, effects, each_row, floor, None)
 
-    most = min(likelihood.reach / 3, effects.priors["tau"].quantile(1 - 1e-6)) ** 2
+    most = min(REACH / 3, effects.priors["tau"].quantile(1 - 1e-6)) ** 2
     knots = floor * np.expm1(KNOT_STEP * np.arange(np.log1p(most / floor) / KNOT_STEP + 2))
     curves, lost = [], np.zeros((len(knots), len(centres)))
     for j, centre in enumerate(centres):
@@ -126,7 +126,7 @@ def nested_counts(
         lost[:first, j] = heights[:first] - heights[first]
         used = np.maximum(np.arange(len(knots)), first)
         curves.append([Curve(partial(curve, knots[q]), centre, sds[q], 13) for q in used])
-    found = in_blocks(curves, blocks, likelihood.reach)
+    found = in_blocks(curves, blocks)
     found.log_peak[:] += lost
     return NestedCounts(likelihood, effects, each_row, floor, found)
 
