@@ -11,15 +11,15 @@ import pandas as pd
 import jarbes_py
 from jarbes_py.errors import InputError
 from jarbes_py.frequentist.counts import MEASURES, Counts, is_sparse
-from jarbes_py.spec import Parameter, Role
 from jarbes_py.studies import groupings
 from jarbes_py.studies.collection import PETO
-from jarbes_py.studies.covariates import reference_categories
-from jarbes_py.summary import absolute, findings, sizes, subgroups, trust
+from jarbes_py.summary import absolute, sizes, subgroups, trust
 from jarbes_py.summary import methods as paragraph
 from jarbes_py.summary.account import TRUST, Sections, about_studies, analysis_scale
 from jarbes_py.summary.citations import WORKS, Methods, References
-from jarbes_py.summary.tables import reported
+from jarbes_py.summary.coefficients import Terms
+from jarbes_py.summary.heterogeneity import SmallStudyTest
+from jarbes_py.summary.tables import reported_change
 from jarbes_py.support.wording import count, listing, number, numbers, p_value, with_interval
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def heading(fit: Classical) -> str:
 def sections(fit: Classical, control_risk: Any = None) -> Sections:
     nesting = groupings.nesting(fit.data)
     studies = fit.data.without_zero_cell_note() if fit.method in MEASURES else fit.data
-    evidence = f"This rests on {sizes.evidence(fit.data, nesting)}."
+    evidence = sizes.basis(fit.data, nesting, not_estimable(fit))
     return {
         "Result": [*_result(fit, control_risk), evidence],
         "Subgroups": _subgroups(fit),
@@ -75,25 +75,17 @@ def _result(fit: Classical, control_risk: Any) -> list[str]:
     if line := heterogeneity_line(fit):
         found.append(f"Heterogeneity{' that is left' * bool(fit.design)}: {line}.")
     if fit.design:
-        natural, scale = reported(measure, Parameter("gamma", Role.COEFFICIENT, ""))
-        for name in fit.design.names:
+        terms = Terms.of(fit.data.table, fit.design.formula)
+        for name in terms.names:
             row = table.loc[f"gamma[{name}]"]
-            limits = with_interval(natural(row[LIMITS]), _CI)
-            found.append(
-                f"Coefficient of {name}{scale and ', '}{scale}: {limits}{_with_p(row['p'])}."
-            )
-        found += [f"Categories are compared with {named}."] if (named := _references(fit)) else []
-        found.append(f"Test of all covariates together: {test_line(fit, 'covariates')}.")
+            found.append(f"{terms.effect(name, measure, row[LIMITS], _CI)}{_with_p(row['p'])}.")
+        found.append(f"The covariates are {terms}.")
+        found.append(f"Test of them all together: {test_line(fit, 'covariates')}.")
     return found
 
 
 def _with_p(p: float) -> str:
     return "" if np.isnan(p) else f", {p_value(p)}"
-
-
-def _references(fit: Classical) -> str:
-    assert fit.design
-    return findings.named_references(reference_categories(fit.data.table, fit.design.formula))
 
 
 def _tau(limits: pd.Series, scale: str) -> str:
@@ -130,7 +122,8 @@ def _subgroups(fit: Classical) -> list[str]:
         return []
     measure, found = fit.measure, []
     for name, row in fit.subgroups().iterrows():
-        opening = f"{name} ({count(row['studies'])}): "
+        own, base = (subgroups.title(fit.subgroup_column, x) for x in (name, row["reference"]))
+        opening = f"{own} ({count(row['studies'])}): "
         if np.isnan(row["mean"]):
             found.append(f"{opening}not estimable.")
             continue
@@ -141,9 +134,9 @@ def _subgroups(fit: Classical) -> list[str]:
         if name == row["reference"]:
             found.append(f"{opening}. This is the reference.")
         else:
-            natural, scale = reported(measure, Parameter("gap", Role.COEFFICIENT, ""))
+            natural, scale = reported_change(measure)
             found.append(
-                f"{opening}. Against {row['reference']}{scale and ', '}{scale}: "
+                f"{opening}. Against {base}{scale and ', '}{scale}: "
                 f"{with_interval(natural(gap), '')}{_with_p(row['difference_p'])}."
             )
     found.append(f"Test for subgroup differences: {test_line(fit, 'subgroups')}.")
@@ -180,11 +173,12 @@ def _repeats(nesting: dict[str, str]) -> list[str]:
 
 def _funnel(fit: Classical) -> list[str]:
     found, egger = ["This analysis does not allow for bias."], fit.egger()
-    if egger["p"] < 0.1:
-        lopsided = trust.lopsided(str(egger.name), egger["bias"], egger["p"])
-        found.append(lopsided + " The model meta allows for that." * fit.measure.has_no_effect)
-    elif egger.notna().all():
-        found.append(f"{egger.name}'s test for a lopsided funnel: {p_value(egger['p'])}.")
+    if egger.notna().all():
+        test = SmallStudyTest(str(egger.name), egger["bias"], egger["p"])
+        advice = " The model meta allows for that." * (
+            test.is_telling and fit.measure.has_no_effect
+        )
+        found.append(f"{test}{advice}")
     if filled := trimmed_and_filled(fit):
         added = len(filled.data.table) - fit.studies()["TE"].count()
         limits = with_interval(fit.measure.natural(filled.pooled), _CI)
@@ -222,12 +216,12 @@ def methods(fit: Classical) -> Methods:
             "Q-profile interval."
         )
     if fit.design:
-        found.append(paragraph.regression(list(fit.design.names), _references(fit)))
+        found.append(paragraph.regression(Terms.of(fit.data.table, fit.design.formula)))
     if fit.groups:
         shared = ", with one between-study variance for all" * fit.has_tau
         found.append(
-            f"We pooled each subgroup by {fit.subgroup_column} "
-            f"({listing(fit.by_subgroup, most=30)}) separately, and tested for differences{shared}."
+            f"We pooled each subgroup (column {fit.subgroup_column}: "
+            f"{listing(fit.by_subgroup, most=30)}) separately, and tested for differences{shared}."
         )
     kind = "Wald-type"
     if fit.knapp_hartung:

@@ -14,6 +14,7 @@ from jarbes_py.spec import Draws, Role, Run, Spec
 from jarbes_py.summary import absolute, account, bias, findings, kinds, sizes, subgroups, trust
 from jarbes_py.summary.citations import Methods
 from jarbes_py.summary.convergence import Convergence
+from jarbes_py.summary.heterogeneity import small_study_test
 from jarbes_py.summary.methods import methods
 from jarbes_py.summary.tables import estimate, studies, with_every_row
 from jarbes_py.support.wording import count, numbers
@@ -54,7 +55,7 @@ def content(
         "Results": [*results, bullets(findings.details(spec, draws)), *figures(*_RESULTS)],
         "Subgroups": [tables.of_subgroups(spec, draws)] if subgroups.names(spec) else [],
         "Bias": [
-            bullets(about_bias),
+            bullets([*about_bias, *([str(test)] if (test := small_study_test(spec)) else [])]),
             *([tables.of_mechanisms(spec, draws)] if is_average else []),
             *figures(*_BIAS),
         ],

@@ -285,8 +285,9 @@ def _classical(spec: Spec) -> dict[str, np.ndarray]:
     """The classical estimate from the same rows, where there is one to compare with."""
     from jarbes_py.frequentist import classical
 
+    formula = spec.design.formula if spec.design else None
     try:
-        fit = classical(spec.studies, formula=spec.design and spec.design.formula, subgroups=False)
+        fit = classical(spec.studies, formula=formula, subgroups=False)
     except InputError:
         return {}
     method = {"MH": "Mantel-Haenszel"}.get(fit.method, fit.method)

@@ -9,7 +9,7 @@ from jarbes_py.spec import Draws, Run, Spec
 from jarbes_py.studies import Measure, Studies
 from jarbes_py.summary import bias, findings, sizes, subgroups, trust
 from jarbes_py.summary.convergence import Convergence
-from jarbes_py.support.wording import count, listed, listing, plain, printable
+from jarbes_py.support.wording import count, listing, plain, printable
 
 Sections = dict[str, list[str]]
 
@@ -63,7 +63,7 @@ def priors(spec: Spec) -> list[str]:
 
 
 def data(spec: Spec) -> list[str]:
-    covariates = [f"Covariates: {listed(terms)}."] if (terms := findings.covariates(spec)) else []
+    covariates = [f"Covariates: {terms}."] if (terms := findings.covariates(spec)) else []
     studies = spec.all_studies
     studies = studies if spec.likelihood == "normal" else studies.without_zero_cell_note()
     return about_studies(studies, spec.not_estimable) + covariates

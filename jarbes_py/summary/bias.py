@@ -7,7 +7,7 @@ from jarbes_py.summary import findings, kinds
 from jarbes_py.summary.evidence import BiasEvidence, bias_evidence
 from jarbes_py.summary.mechanisms import mechanisms
 from jarbes_py.summary.tables import estimate, reported
-from jarbes_py.support.wording import count, listing, number, percent, with_interval
+from jarbes_py.support.wording import count, listing, number, numbers, percent, plain, with_interval
 
 _LOOKS_THE_SAME = "The model takes that for bias, but a real subgroup would look the same."
 VERDICTS = {
@@ -51,9 +51,13 @@ def _average(spec: Spec, draws: Draws, each_kind: bool) -> list[str]:
     if "none" in table.index:
         prior, chance = 1 - table.loc["none", ["prior", "probability"]]
         found = [
-            f"The probability of bias of these kinds is {percent(chance)}, against "
+            f"The probability of a bias that the model can see is {percent(chance)}, against "
             f"{percent(prior)} before seeing the data. {likeliest}"
         ]
+    plausible = spec.measure.natural(table.loc[table["probability"] >= 0.05, "median"])
+    if len(plausible) > 1:
+        _, low, high = numbers([plausible.min(), plausible.min(), plausible.max()])
+        found[0] += f" The plausible ones put the {spec.measure.name} between {low} and {high}."
     for kind, row in table.iterrows() if each_kind else ():
         limits = spec.measure.natural(row[["median", "lower", "upper"]].to_numpy(float))
         found.append(
@@ -74,15 +78,15 @@ def _average(spec: Spec, draws: Draws, each_kind: bool) -> list[str]:
 
 def _selection(spec: Spec, draws: Draws) -> list[str]:
     weights = estimate(spec.pick(draws, Role.PUBLICATION_WEIGHT)).T
-    cuts = [f"{cut:.3g}" for cut in spec.facts["cuts"]]
+    cuts = [plain(cut) for cut in spec.facts["cuts"]]
     bands = [f"between {low} and {high}" for high, low in zip(cuts, cuts[1:], strict=False)]
     chances = [with_interval(limits, form="{:.0%}".format) for limits in weights[1:]]
     return [
         "The model takes it that results are published less often the less significant they are; "
         "it estimates by how much, not whether.",
-        f"With z counted in the direction of bias, and against a result with z above {cuts[0]}:",
+        f"It counts z in the direction of bias, and compares with results above z = {cuts[0]}.",
         *(
-            f"The chance of publication with z {band} is {chance}."
+            f"With z {band}, a result is {chance} as likely to be published."
             for band, chance in zip([*bands, f"below {cuts[-1]}"], chances, strict=True)
         ),
     ]
@@ -93,8 +97,7 @@ def _small_study(spec: Spec, draws: Draws) -> list[str]:
     return [
         "The model takes it that smaller studies are more biased, and gives the effect that a very "
         "large study would find. Small studies can also differ for real reasons.",
-        "A study of the median size is off by so many of its standard errors "
-        f"({spec.name_of(Role.SMALL_STUDY_SLOPE)}): {with_interval(estimate(slope))}.",
+        f"A study of the median size is off by {with_interval(estimate(slope))} standard errors.",
     ]
 
 

@@ -1,42 +1,38 @@
 """What a fit found, in sentences."""
 
-from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
 from jarbes_py.probability.priors import Fixed
 from jarbes_py.spec import Draws, Parameter, Role, Spec
-from jarbes_py.studies.covariates import reference_categories
-from jarbes_py.summary import absolute, kinds, sizes, subgroups
+from jarbes_py.summary import absolute, kinds, sizes
+from jarbes_py.summary.coefficients import Terms
 from jarbes_py.summary.convergence import scalars
 from jarbes_py.summary.heterogeneity import i_squared
 from jarbes_py.summary.tables import estimate, reported
-from jarbes_py.support.wording import listed, numbers, percent, with_interval
+from jarbes_py.support.wording import numbers, percent, with_interval
 
 # These have sentences of their own.
 _NARRATED = (
     *(Role.POOLED, Role.PREDICTION, Role.HETEROGENEITY, Role.NESTED_HETEROGENEITY),
     *(Role.GROUP_MEAN, Role.BIAS_SHARE, Role.BIAS_MEAN, Role.PUBLICATION_WEIGHT),
-    *(Role.SMALL_STUDY_SLOPE, Role.MECHANISM, Role.MECHANISM_EFFECT),
+    *(Role.COEFFICIENT, Role.SMALL_STUDY_SLOPE, Role.MECHANISM, Role.MECHANISM_EFFECT),
 )
 
 
-def covariates(spec: Spec) -> list[str]:
-    """The terms of the formula, without those that stand for subgroups."""
-    names = list(spec.design.names) if spec.design else []
-    return [name for name in names if name not in _dummies(spec)]
+def covariates(spec: Spec) -> Terms | None:
+    """The terms of the formula. `spec.design` also has those that stand for subgroups."""
+    if not (spec.design and (formula := spec.options.get("formula"))):
+        return None
+    terms = Terms.of(spec.studies.table, formula)
+    return terms if terms.names else None
 
 
-def _dummies(spec: Spec) -> list[str]:
-    column = spec.facts.get("subgroup_column")
-    return [f"{column}[{name}]" for name in subgroups.names(spec)] if spec.design else []
-
-
-def _where(spec: Spec) -> str:
+def _where(spec: Spec, of_subgroups: str = " over all subgroups") -> str:
     if covariates(spec):
         return " at the average covariates"
-    return " over all subgroups" * bool(_dummies(spec))
+    return of_subgroups * bool(spec.design and spec.subgroups)
 
 
 def finding(spec: Spec, draws: Draws) -> str:
@@ -76,8 +72,10 @@ def meaning(spec: Spec, draws: Draws, control_risk: Any = None) -> list[str]:
             sentences += absolute.sentences(spec.all_studies, table)
     if spec.name_of(Role.PREDICTION) and not is_common(spec):
         _, lower, upper = numbers(measure.natural(estimate(spec.pick(draws, Role.PREDICTION))))
+        where = _where(spec, " of an average subgroup")
         sentences.append(
-            f"The true {measure.name} in a new study: {lower} to {upper} (95% prediction interval)."
+            f"The true {measure.name} in a new study{where}: {lower} to {upper} "
+            "(95% prediction interval)."
         )
     if (share := i_squared(spec, draws)) is not None:
         beyond = " (beyond what the model explains)" * bool(spec.design or spec.biases)
@@ -85,8 +83,7 @@ def meaning(spec: Spec, draws: Draws, control_risk: Any = None) -> list[str]:
             f"I², the share of the variation{beyond} that is not chance: "
             f"{with_interval(estimate(share), form='{:.0f}%'.format)}."
         )
-    unused = f"; {len(spec.not_estimable):,} not estimable" if spec.not_estimable else ""
-    return [*sentences, f"This rests on {sizes.evidence(spec.all_studies, spec.nesting)}{unused}."]
+    return [*sentences, sizes.basis(spec.all_studies, spec.nesting, spec.not_estimable)]
 
 
 def is_common(spec: Spec) -> bool:
@@ -98,31 +95,25 @@ def details(spec: Spec, draws: Draws) -> list[str]:
     """The spread, the coefficients, and whatever else the model is about."""
     shown = [*spec.with_role(Role.HETEROGENEITY), *spec.with_role(Role.NESTED_HETEROGENEITY)]
     shown += [p for p in spec.parameters if p.headline and p.role not in _NARRATED]
-    sentences = describe(spec, draws, shown, without={f"gamma[{term}]" for term in _dummies(spec)})
-    if named := references(spec):
-        sentences.append(f"Categories are compared with {named}.")
+    if not spec.design:  # An edited script may give its coefficients any meaning.
+        shown += spec.with_role(Role.COEFFICIENT)
+    sentences = describe(spec, draws, shown)
+    if spec.design and (terms := covariates(spec)):
+        slopes = estimate(spec.pick(draws, Role.COEFFICIENT)).T
+        sentences += [
+            f"{terms.effect(name, spec.measure, limits, '95% interval')}."
+            for name, limits in zip(spec.design.names, slopes, strict=True)
+            if name in terms.names
+        ]
     return sentences
 
 
-def describe(
-    spec: Spec, draws: Draws, parameters: list[Parameter], without: Container[str] = ()
-) -> list[str]:
+def describe(spec: Spec, draws: Draws, parameters: list[Parameter]) -> list[str]:
     sentences = []
     for name, parameter, values in scalars(spec, draws, parameters):
-        if name in without or np.ptp(values) == 0:  # A constant was assumed, not found.
+        if np.ptp(values) == 0:  # A constant was assumed, not found.
             continue
         natural, scale = reported(spec.measure, parameter)
         limits = with_interval(natural(estimate(values.ravel())))
         sentences.append(f"{parameter.description} ({name}){scale and ', '}{scale}: {limits}.")
     return sentences
-
-
-def references(spec: Spec, option: str = "formula") -> str:
-    """The reference categories of a formula: "RCT for design and no for blinded"."""
-    if not (formula := spec.options.get(option)) or (option == "formula" and not spec.design):
-        return ""
-    return named_references(reference_categories(spec.studies.table, formula))
-
-
-def named_references(categories: dict[str, str]) -> str:
-    return listed(f"“{level}” for {name}" for name, level in categories.items())

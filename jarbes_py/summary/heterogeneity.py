@@ -11,6 +11,7 @@ from jarbes_py.probability.estimators import Problem
 from jarbes_py.probability.priors import Fixed
 from jarbes_py.spec import Draws, Role, Spec
 from jarbes_py.summary.sizes import both_arms
+from jarbes_py.support.wording import p_value
 
 _LEAST_STUDIES = 6
 
@@ -19,6 +20,18 @@ class SmallStudyTest(NamedTuple):
     name: str  # Of its author.
     slope: float
     p: float
+
+    @property
+    def is_telling(self) -> bool:
+        return bool(self.p < 0.1)
+
+    def __str__(self) -> str:
+        test = f"({self.name}'s test, {p_value(self.p)})"
+        if not self.is_telling:
+            return f"Small studies are not shown to differ from large ones {test}."
+        verb = "report" if self.p < 0.05 else "may report"
+        way = "higher" if self.slope > 0 else "lower"
+        return f"Small studies {verb} {way} values than large ones {test}."
 
 
 def i_squared(spec: Spec, draws: Draws) -> np.ndarray | None:

@@ -4,9 +4,9 @@ from jarbes_py.probability.priors import Prior, Uniform
 from jarbes_py.spec import EDITED, Role, Run, Spec
 from jarbes_py.studies import Studies, get_measure, groupings
 from jarbes_py.studies.collection import PETO
-from jarbes_py.studies.covariates import design
 from jarbes_py.summary import findings, kinds, sizes, subgroups, trust
 from jarbes_py.summary.citations import WORKS, Methods, References
+from jarbes_py.summary.coefficients import Terms
 from jarbes_py.summary.convergence import Convergence
 from jarbes_py.summary.heterogeneity import small_study_test
 from jarbes_py.support.wording import count, listed, listing, mid_sentence, plain
@@ -44,7 +44,9 @@ _FAMILIES = {
 }
 # What the priors are for that belong to no reported parameter.
 _SUBJECTS = {
-    "gamma": "each coefficient",
+    "mu_treat": "the mean of the treated",
+    "mu_control": "the mean of the controls",
+    "row_share": "the share of that variance that lies within studies",
     "gamma_base": "each coefficient's mean in the base distribution",
     "b": "each cluster's mean bias",
     "sigma_bias": "the SD of the biases within a cluster",
@@ -113,10 +115,9 @@ def zero_cells(studies: Studies) -> list[str]:
 
 
 def _model(spec: Spec, works: References) -> list[str]:
-    title = mid_sentence(spec.title)
-    found = [f"We fitted a Bayesian model, {spec.model}: {title}{works.cite(*spec.citations)}."]
+    title, cited = mid_sentence(spec.title), works.cite(*spec.citations)
+    found = [f"We ran a Bayesian {title}{cited}, with the function {spec.model}."]
     found += [*_likelihood(spec), *_effects(spec), *_mean(spec)]
-    found += spec.facts.get("approximations", [])
     if others := [
         f"{name} = {value}"
         for name, value in spec.options.items()
@@ -176,11 +177,11 @@ def _truncation(spec: Spec) -> str:
 def _mean(spec: Spec) -> list[str]:
     found = []
     if terms := findings.covariates(spec):
-        found.append(regression(terms, findings.references(spec)))
+        found.append(regression(terms))
     if spec.design and spec.subgroups:
         found.append(
-            f"Each subgroup by {spec.facts['subgroup_column']} had its own mean, and all shared "
-            f"one between-study SD. The subgroups were {listing(subgroups.names(spec), most=30)}; "
+            f"Each subgroup (column {spec.facts['subgroup_column']}) had its own mean, with "
+            f"one between-study SD for all. They were {listing(subgroups.names(spec), most=30)}; "
             "the first was the reference."
         )
     if spec.name_of(Role.RISK_FACTOR):
@@ -193,11 +194,10 @@ def _mean(spec: Spec) -> list[str]:
     return found
 
 
-def regression(terms: list[str], references: str) -> str:
-    compared = f" The reference categories were {references}." if references else ""
+def regression(terms: Terms) -> str:
     return (
-        f"In a meta-regression, the mean depended on {listed(terms)}; the pooled effect is that at "
-        f"the average of these covariates.{compared}"
+        f"In a meta-regression, the mean depended on {terms}; the pooled effect is that at the "
+        "average of these covariates."
     )
 
 
@@ -209,6 +209,7 @@ def _bias(spec: Spec, works: References) -> list[str]:
         but = f", but not for {missed}" if missed else ""
         found = [f"The model allowed for {kinds.allowed(spec)}{but}.", *_mechanisms(spec)]
         found += [*_direction(spec), *_anchors(spec)]
+    found += spec.facts.get("approximations", [])
     if test := small_study_test(spec):
         found.append(
             f"We compared small studies with large ones by {test.name}'s test"
@@ -250,8 +251,9 @@ def _mechanisms(spec: Spec) -> list[str]:
     if members and {"mixture", "parametric"} & set(allowed):
         levels = set(spec.ratings.values())
         rule = "ratings" if "low" in levels and len(levels) > 1 else "quartile"
+        some = "some studies" if rule == "ratings" else "one study"
         found.append(
-            f"The studies known not to be in that class were chosen {_ANCHOR_RULES[rule]}."
+            f"To identify it we assumed {some} to be unbiased, chosen {_ANCHOR_RULES[rule]}."
         )
     if "rated" in allowed:
         found.append("Under bias by rating, studies not at low risk had normally scattered biases.")
@@ -261,12 +263,10 @@ def _mechanisms(spec: Spec) -> list[str]:
         counted = (f"{level} in {tally.count(level):,}" for level in ("low", "unclear", "high"))
         found.append(f"The risk of bias{column} was rated {listed(counted)}.")
     if formula := spec.options.get("bias_formula"):
-        named = findings.references(spec, "bias_formula")
         found.append(
-            "The log odds of being biased depended on "
-            f"{listed(design(spec.studies.table, formula).names)}"
-            f"{named and f' (reference: {named})'}, each slope having a normal prior with mean 0 "
-            "and standard deviation 2.5 for one standard deviation of its covariate."
+            f"The log odds of being biased depended on {Terms.of(spec.studies.table, formula)}; "
+            "each slope's prior, per standard deviation of its covariate, was "
+            f"{in_words(trust.BIAS_SLOPE)}."
         )
     return found
 
@@ -298,24 +298,31 @@ def in_words(prior: Prior) -> str:
 
 
 def _priors(spec: Spec) -> list[str]:
-    subjects = {p.name: f"the {mid_sentence(p.description)}" for p in spec.parameters}
-    subjects |= {k: v for k, v in _SUBJECTS.items() if k not in subjects or k == "gamma"}
-    if spec.name_of(Role.INTERCEPT) and spec.options.get("prior_mu") is None:
-        subjects["mu"] = "the pooled effect"
-    if spec.design and spec.options.get("prior_gamma") is None:
-        subjects["gamma"] += " per standard deviation of its covariate"
-    each = []
+    by_kind: dict[str, list[str]] = {}
     for key, prior in spec.priors.items():
         name, _, kind = key.removesuffix(")").partition(" (")  # An average has "B (mixture)".
-        under = f" under {kinds.NAMES[kind].lower()}" if kind else ""
-        if (step := name.removeprefix("ratio_")).isdigit():
-            subjects[name] = f"the factor by which step {step} lowers the chance of publication"
-        each.append(f"for {subjects.get(name, name)}{under}, {in_words(prior)}")
+        by_kind.setdefault(kind, []).append(f"for {_subject(spec, name)}, {in_words(prior)}")
     scale = f", with effects on the {spec.measure.scale_name} scale," * spec.measure.is_transformed
-    found = [f"The priors{scale} were: {'; '.join(each)}."]
+    found = []
+    for kind, each in by_kind.items():
+        opening = f"Under {kinds.NAMES[kind].lower()} they" if kind else f"The priors{scale}"
+        found.append(f"{opening} were: {'; '.join(each)}.")
     if spec.unit != 1 and spec.options.get("unit") is None:
         found.append(f"Default priors were scaled to the data, in units of {plain(spec.unit)}.")
     return found
+
+
+def _subject(spec: Spec, name: str) -> str:
+    """What a prior is for."""
+    if name == "mu" and not (findings.covariates(spec) and spec.options.get("prior_mu")):
+        return "the pooled effect"
+    if name == "gamma":
+        is_scaled = spec.options.get("prior_gamma") is None
+        return "each coefficient" + " per standard deviation of its covariate" * is_scaled
+    if (step := name.removeprefix("ratio_")).isdigit():
+        return f"the factor by which step {step} lowers the chance of publication"
+    described = {p.name: f"the {mid_sentence(p.description)}" for p in spec.parameters}
+    return (_SUBJECTS | described).get(name, name)
 
 
 def _computation(run: Run, convergence: Convergence | None, works: References) -> list[str]:

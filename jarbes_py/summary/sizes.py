@@ -43,3 +43,9 @@ def evidence(studies: Studies, nesting: Mapping[str, str]) -> str:
         if (found := total(studies, quantity)) is not None:
             parts.append(count(found, *nouns))
     return f"{rows}, with {listed(parts)}" if parts else rows
+
+
+def basis(studies: Studies, nesting: Mapping[str, str], not_estimable: list[str]) -> str:
+    unused = count(len(not_estimable), "of the results is", "of the results are")
+    caveat = f"; {unused} not estimable" if not_estimable else ""
+    return f"This rests on {evidence(studies, nesting)}{caveat}."

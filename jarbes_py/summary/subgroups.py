@@ -48,6 +48,11 @@ def subgroups(
     return table
 
 
+def title(column: str, name: str) -> str:
+    """A subgroup's name in a sentence, where a bare number would not do."""
+    return name if any(map(str.isalpha, name)) else f"{column} {name}"
+
+
 def contrast(measure: Measure) -> str:
     """What the difference between two subgroups is called on the reported scale."""
     return f"ratio of {measure.name}s" if measure.is_ratio else "difference"
@@ -58,7 +63,10 @@ def sentences(spec: Spec, draws: Draws) -> list[str]:
         return []
     table, found = subgroups(spec, draws, back_transform=spec.measure.is_transformed), []
     for name, row in table.iterrows():
-        opening = f"{name} ({count(row['studies'])}): {spec.measure.name} "
+        own, base = (
+            title(spec.facts.get("subgroup_column", "design"), x) for x in (name, row["reference"])
+        )
+        opening = f"{own} ({count(row['studies'])}): {spec.measure.name} "
         opening += with_interval(row[LIMITS])
         if name == row["reference"]:
             found.append(f"{opening}. This is the reference.")
@@ -67,7 +75,7 @@ def sentences(spec: Spec, draws: Draws) -> list[str]:
             ("higher", row["p_above"]), ("lower", 1 - row["p_above"]), key=lambda pair: pair[1]
         )
         found.append(
-            f"{opening}. The probability that it is {side} than in {row['reference']} is "
+            f"{opening}. The probability that it is {side} than in {base} is "
             f"{percent(chance)}; {contrast(spec.measure)} {with_interval(row[DIFFERENCE], '')}."
         )
     return found

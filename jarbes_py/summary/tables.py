@@ -160,12 +160,18 @@ def reported(measure: Measure, parameter: Parameter) -> tuple[Any, str]:
         return np.asarray, ""
     if parameter.is_effect:
         return measure.natural, f"as {measure.name}"
-    is_shift = parameter.role in (Role.COEFFICIENT, Role.BIAS_MEAN)
-    if is_shift and measure.is_ratio:
-        return measure.natural, f"as a ratio of {measure.name}s"
-    if is_shift or parameter.role in (Role.HETEROGENEITY, Role.NESTED_HETEROGENEITY):
+    if parameter.role in (Role.COEFFICIENT, Role.BIAS_MEAN):
+        return reported_change(measure)
+    if parameter.role == Role.HETEROGENEITY or parameter.name.startswith("tau"):
         return np.asarray, f"on the {measure.scale_name} scale"
     return np.asarray, ""
+
+
+def reported_change(measure: Measure) -> tuple[Any, str]:
+    """The same for a difference between two effects."""
+    if measure.is_ratio:
+        return measure.natural, f"as a ratio of {measure.name}s"
+    return np.asarray, f"on the {measure.scale_name} scale" * measure.is_transformed
 
 
 def natural_scale(spec: Spec, back_transform: bool) -> Any:

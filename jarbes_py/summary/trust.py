@@ -8,10 +8,10 @@ from jarbes_py.studies import groupings
 from jarbes_py.studies.covariates import design
 from jarbes_py.summary import kinds, sizes, subgroups
 from jarbes_py.summary.heterogeneity import small_study_test
-from jarbes_py.support.wording import count, listed, listing, p_value
+from jarbes_py.support.wording import count, listed, listing
 
 _FEW = 5  # With fewer studies or designs, the prior for their spread decides the interval.
-_BIAS_SLOPE = Normal(0, 2.5)  # The prior for the log odds of bias, for each SD of a covariate.
+BIAS_SLOPE = Normal(0, 2.5)  # The prior for the log odds of bias, for each SD of a covariate.
 
 
 def sentences(spec: Spec, draws: Draws, run: Run) -> list[str]:
@@ -51,25 +51,19 @@ def _coverage(spec: Spec) -> str:
     if not spec.biases:
         return f"The model does not allow for {kinds.not_allowed(spec)}. {shared}"
     missed = f", but not for {missed}" if (missed := kinds.not_allowed(spec)) else ""
-    return f"The model allows for {kinds.allowed(spec)}{missed}. {shared}"
+    singly = ", one at a time" * (len(spec.biases) > 1)
+    return f"The model allows for {kinds.allowed(spec)}{singly}{missed}. {shared}"
 
 
 def _small_studies(spec: Spec) -> list[str]:
-    if not (test := small_study_test(spec)) or test.p >= 0.1:
+    if not (test := small_study_test(spec)) or not test.is_telling:
         return []
-    found = lopsided(test.name, test.slope, test.p)
     if kinds.sees_funnel(spec):
-        return [f"{found} The result depends on how the model explains that."]
+        return [f"{test} The result depends on how the model explains that."]
     return [
-        f"{found} This model ignores that, so its result may be exaggerated. The model meta, with "
+        f"{test} This model ignores that, so its result may be exaggerated. The model meta, with "
         "its defaults, allows for it."
     ]
-
-
-def lopsided(test: str, slope: float, p: float) -> str:
-    verb = "report" if p < 0.05 else "may report"
-    way = "higher" if slope > 0 else "lower"
-    return f"Small studies {verb} {way} values than large ones ({test}'s test, {p_value(p)})."
 
 
 def repeats(nesting: dict[str, str]) -> list[str]:
@@ -129,6 +123,12 @@ def _unmoved_priors(spec: Spec, draws: Draws) -> list[str]:
             "The prior has a large say in the pooled effect: the data narrow its range by less "
             "than half."
         )
+    rows = spec.facts.get("mechanisms", {}).values()
+    if rows and sum(abs(row["probability"] - row["prior"]) for row in rows) < 0.2:
+        found.append(
+            "The data hardly tell the explanations apart, so their prior probabilities set how "
+            "much is taken off for bias."
+        )
     if "rated" in spec.biases and "low" not in map(spec.ratings.get, spec.labels("study")):
         found.append(
             "No study is rated at low risk of bias, so the prior alone sets how much is taken off "
@@ -144,7 +144,7 @@ def _uninformed_bias_formula(spec: Spec, draws: Draws) -> list[str]:
     slopes = joined(draws["gamma_bias"]) * covariates.matrix.std(axis=0, ddof=1)
     # The data have said something if they have narrowed the prior, or have settled the sign.
     unsure = abs(np.mean(slopes > 0, axis=0) - 0.5) < 0.45
-    idle = np.compress(unsure & (_narrowing(slopes, _BIAS_SLOPE) > 0.6), covariates.names)
+    idle = np.compress(unsure & (_narrowing(slopes, BIAS_SLOPE) > 0.6), covariates.names)
     if not len(idle):
         return []
     return [

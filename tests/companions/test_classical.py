@@ -80,7 +80,7 @@ def test_subgroups_are_metafors(key, table):
 def test_the_omnibus_test_is_metafors(test):
     fit = jb.classical("bcg", formula="~ latitude + allocation", knapp_hartung=test == "knha")
     close(fit.tests().loc["covariates", ["statistic", "p"]], f"bcg omnibus {test}")
-    assert "compared with “alternate” for allocation" in words(fit)
+    assert "allocation is “random” and not “alternate”" in words(fit)
 
 
 def test_counts_get_harbords_test():

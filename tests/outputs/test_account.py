@@ -144,8 +144,9 @@ def test_a_prior_that_sets_the_answer_is_named():
 def test_coefficients_are_ratios_against_a_named_category():
     options = {"formula": "~ allocation"}
     text = words(made_up("metarandom", "bcg", options, gamma=np.log(between(1.9, 2.1))[:, None]))
-    assert "(gamma[allocation[random]]), as a ratio of risk ratios: 2.00" in text
-    assert "compared with “alternate” for allocation" in text
+    assert "is “random” and not “alternate”, the risk ratio is multiplied by 2.00" in text
+    text = words(made_up("metarandom", "bcg", {"formula": "~ year * allocation"}))
+    assert "reference category: “alternate” for allocation" in text and "each unit" not in text
 
 
 def test_an_edited_script_claims_no_kind_of_bias():
@@ -158,3 +159,60 @@ def test_an_edited_script_claims_no_kind_of_bias():
 def test_printed_limits_can_be_told_apart(centre, reach):
     _, lower, upper = wording.numbers([centre, centre - reach, centre + reach])
     assert float(lower.replace(",", "")) < float(upper.replace(",", ""))
+
+
+def test_a_study_with_no_events_keeps_its_row():
+    table = pd.concat([COUNTS[:1], COUNTS[:1] * [0, 1, 0, 1], COUNTS[1:]])
+    fit = made_up("metarandom", table.assign(study=list("DCBA")), theta=np.array([1, 2, 3.0]))
+    rows = fit.studies()
+    assert list(rows.index) == list("DCBA") and list(rows["estimable"]) == [1, 0, 1, 1]
+    assert rows.loc["C"].drop("estimable").isna().all() and list(rows["theta"].dropna()) == [
+        1,
+        2,
+        3,
+    ]
+    assert "had the event: C." in words(fit) and "0.5 was added" not in words(fit)
+    assert "C could not inform the odds ratio" in fit.methods()
+
+
+def test_rows_are_not_called_studies():
+    table = EVEN.assign(study=list("AAABBCDE"))
+    assert "of 8 effects from 5 studies" in words(made_up("metarandom", table))
+    apart = made_up("metarandom", table, {"cluster": False})
+    assert "repeat a study (A and B) but are treated as independent" in words(apart)
+    assert "treated as independent" in apart.methods()
+
+
+def test_an_average_gives_each_explanation_and_the_effect_under_it():
+    options = {"bias": {"none": 3, "selection": 1}, "measure": "OR"}
+    fit = made_up("meta", EVEN, options, mu_mechanism=np.log([0.5, 0.9]))
+
+    def weighed(p):
+        chances = {"none": (0.75, 1 - p), "selection": (0.25, p)}
+        rows = {k: {"prior": a, "probability": b, "error": 0} for k, (a, b) in chances.items()}
+        facts = fit.spec.facts | {"mechanisms": rows, "p_positive": 0.1}
+        return replace(fit, spec=replace(fit.spec, facts=facts))
+
+    text = words(weighed(0.8))
+    assert (
+        "can see is 80%, against 25% before" in text and "explanation is publication bias" in text
+    )
+    assert "Publication bias: probability 80%. The odds ratio would then be 0.900" in text
+    assert "No bias: probability 20%. The odds ratio would then be 0.500" in text
+    assert "downwards is 90%" in text and "hardly" not in text and "hardly" in words(weighed(0.3))
+    assert "no bias (75%) and publication bias (25%)" in weighed(0.8).methods()
+
+
+@pytest.mark.parametrize(
+    ("options", "values", "expected"),
+    [
+        ({"bias": "selection"}, {"omega": [1, 0.8, 0.4, 0.1]}, "0 and 1.645, a result is 40%"),
+        ({"bias": "small_study", "power": 1}, {"small_study_slope": 1.2}, "is off by 1.20"),
+        ({"bias": "rated", "ratings": "risk"}, {}, "Of 8 studies, 6 are not rated at low risk"),
+        ({"bias": "hacking"}, {}, "pushed just past significance"),
+    ],
+)
+def test_each_kind_of_bias_has_its_sentences(options, values, expected):
+    table = EVEN.assign(risk=["low", "high", "high", "unclear"] * 2)
+    fit = made_up("meta", table, options | {"direction": "positive"}, **values)
+    assert expected in words(fit) and "but not for" in words(fit)

@@ -1,5 +1,6 @@
 """The methods paragraph names everything that changes a result."""
 
+import re
 from dataclasses import replace
 from inspect import signature
 
@@ -28,7 +29,7 @@ TRIALS.attrs = {}
 CHANGES = {
     "formula": ("~ dose + site", "dose, site[y] and site[z]", "“x” for site"),
     "bias_formula": ("~ dose", "being biased depended on dose"),
-    "subgroups": ("site", "subgroup by site", "x, y and z"),
+    "subgroups": ("site", "subgroup (column site)", "x, y and z"),
     "design": ("site", "column site", "x, y and z"),
     "cluster": ("centre", "12 effects from 6 studies", "column centre"),
     "sampling_correlation": (0.37, "correlation of 0.37"),
@@ -93,6 +94,7 @@ def test_every_option_of_a_model_appears(model):
             value, *expected = CHANGES[option]
         text = paragraph(spec_of(model, needs | {option: value}))
         assert text != paragraph(before) and "Other settings" not in text, option
+        assert not re.search(r"for (\w*_\w*|\w{1,5}), ", text), "a prior's subject is a bare name"
         assert [words for words in expected if words not in text] == [], option
 
 
