@@ -45,7 +45,10 @@ def read(path: PathLike) -> tuple[Spec, Draws, Run, np.ndarray | None]:
     path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
-    content = path.read_bytes()
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     seal = content[-_SEAL_LENGTH:]
     is_sealed = seal.startswith(_SEAL)
     damaged = InputError(

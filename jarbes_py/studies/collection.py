@@ -138,10 +138,12 @@ def _sizes(effects: pd.Series) -> np.ndarray:
 def _row_hashes(table: pd.DataFrame, roles: Iterable[str]) -> np.ndarray:
     """A number for each row's effect and the data behind it, if it was computed from any."""
     names = [role for role in roles if role in SUMMARY_COLUMNS]
-    values = table.reindex(columns=["TE", "seTE", *names] if names else []).select_dtypes("number")
-    if not values.shape[1]:
-        return np.empty(0, dtype="<u4")
-    return pd.util.hash_pandas_object(values.astype(float), index=False).to_numpy().astype("<u4")
+    hashes = np.zeros(len(table) if names else 0, dtype=np.uint64)
+    for name in ("TE", "seTE", *names) if names else ():
+        if name in table and table[name].dtype.kind in "iuf":
+            bits = table[name].to_numpy(float, na_value=np.nan).view(np.uint64)
+            hashes = (hashes ^ bits ^ (hashes >> 32)) * 0x9E3779B97F4A7C15
+    return (hashes >> 32).astype("<u4")
 
 
 def without_corrections(notes: Iterable[str]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import pandas as pd
 from jarbes_py.studies.cells import is_missing, is_number, texts
 from jarbes_py.studies.headers import SPELLINGS, key
 
-_YEAR = re.compile(r"(?<!\d)(1[89]|20)\d\d(?!\d)")
+YEAR = re.compile(r"(?<!\d)(1[89]|20)\d\d(?!\d)")
 _YEARS = ("year", "publicationyear", "yearofpublication", "pubyear", "studyyear", "yr")
 _IDS = ("studyid", "trialid", "studyno", "studynumber")
 # Columns that are about people or are free text, and so must not reach a plot as labels.
@@ -65,7 +65,7 @@ def _are_numbers(column: pd.Series) -> bool:
 
 
 def _dated(name: str, year: str) -> str:
-    return f"{name} {year}" if name and _YEAR.match(year) and not _YEAR.search(name) else name
+    return f"{name} {year}" if name and YEAR.match(year) and not YEAR.search(name) else name
 
 
 def _studies(rows: pd.Index, names: list[str], ids: list[str]) -> list[str] | None:

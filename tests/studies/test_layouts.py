@@ -194,6 +194,7 @@ def test_ratios_of_several_kinds_are_pooled_only_on_request(saved):
     [
         ("A,1,10,2,10\nTOTAL,3,40,4,40\nB,1,30,2,30\nTotal,5,80,8,80", "A TOTAL B"),
         ("A,1,10,2,10\nB,1,30,2,30\nTOTAL,2,40,4,40", "A B"),
+        ("A,1,10,2,10\nB,1,30,2,30\nALL-1998,2,40,4,40", "A B ALL-1998"),
         ("All,2,40,4,40\nA,1,10,2,10\nB,1,30,2,30", "A B"),
         (
             "A,1,9,2,9\nB,1,9,2,9\nTotal adults,2,18,4,18\nC,1,7,1,7\nSubtotal,1,7,1,7\n,3,25,5,25",

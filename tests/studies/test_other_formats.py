@@ -48,6 +48,13 @@ def test_files_from_other_programs(name):
     assert rows_of(Path(__file__).with_name(name)) == CLEAN
 
 
+def test_old_workbooks_show_their_hidden_rows_and_footnote_marks():
+    path = Path(__file__).with_name("clean.xls")
+    assert "1 hidden row (number 5)" in load_studies(path).notes[0]
+    with pytest.raises(InputError, match=r"TE is '12\^1'"):
+        load_studies(path, sheet="Footnote")
+
+
 def test_opendocument(tmp_path):
     path, header = tmp_path / "a.ods", ("", "study", "TE", "seTE", "n")
     assert rows_of(write_ods(path, header, *(("", k, *v) for k, v in CLEAN.items()))) == CLEAN

@@ -41,9 +41,8 @@ def read_workbook(
     most = max_rows and max_rows + HEAD_ROWS  # the caller counts the rows below the header
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which are not read
-        sheets = (
-            _other_sheets(data, suffix) if suffix in (".xls", ".ods") else _xlsx_sheets(data, most)
-        )
+        of_kind = {".xls": _xls_sheets, ".ods": _ods_sheets}.get(suffix)
+        sheets = of_kind(data) if of_kind else _xlsx_sheets(data, most)
         page = _choose(sheets, sheet, known)
         rows = page.rows()
         head = list(islice(rows, HEAD_ROWS))
@@ -87,15 +86,42 @@ def _xlsx_sheets(data: bytes, max_rows: int | None) -> list[Sheet]:
     return sheets
 
 
-def _other_sheets(data: bytes, suffix: str) -> list[Sheet]:
+def _xls_sheets(data: bytes) -> list[Sheet]:
+    import xlrd
+
+    book = xlrd.open_workbook(
+        file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+    )
+
+    def value(cell: Any, runs: list[tuple[int, int]]) -> Any:
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            return xlrd.xldate_as_datetime(cell.value, book.datemode)
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code[cell.value]
+        raised = next((at for at, font in runs if book.font_list[font].escapement == 1), None)
+        if raised is not None:
+            return f"{cell.value[:raised]}^{cell.value[raised:]}"
+        return None if cell.value == "" else cell.value
+
+    def cells(page: Any) -> Iterator[list[Any]]:
+        runs = page.rich_text_runlist_map
+        for row in range(page.nrows):
+            yield [value(cell, runs.get((row, i), [])) for i, cell in enumerate(page.row(row))]
+
+    def hidden(page: Any) -> list[int]:
+        rows = (row for row, info in page.rowinfo_map.items() if info.hidden and row < page.nrows)
+        return [row + 1 for row in rows if any(page.row_values(row))]
+
+    return [Sheet(p.name, not p.visibility, partial(cells, p), hidden(p)) for p in book.sheets()]
+
+
+def _ods_sheets(data: bytes) -> list[Sheet]:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    hidden: dict[int, list[int]] = {}
-    if suffix == ".ods":
-        parts = _unpacked(data)
-        hidden = _survey_ods(parts["content.xml"])
-        if raised := b"|".join(map(re.escape, _RAISED_STYLE.findall(parts["content.xml"]))):
-            data = _marked(parts, re.compile(rb'<text:span text:style-name="(?:%s)">' % raised))
+    parts = _unpacked(data)
+    hidden = _survey_ods(parts["content.xml"])
+    if raised := b"|".join(map(re.escape, _RAISED_STYLE.findall(parts["content.xml"]))):
+        data = _marked(parts, re.compile(rb'<text:span text:style-name="(?:%s)">' % raised))
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
     def cells(index: int) -> Iterator[list[Any]]:

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from jarbes_py.studies.forms.reading import Reading
+from jarbes_py.studies.labels import YEAR
 
 _TELLING = (
     "totals?|sub-?totals?|sum|overall|pooled|combined|summary|average|mean|all|fixed|common"
@@ -14,7 +15,8 @@ _OTHERS = (
     "grand|effects?|estimates?|results?|studies|trials|interval|size|weighted|for|of|ci|es|[rfe]e"
     "|i|v|iv|m|h|mh|d|l|dl|reml|ml|peto|or|rr|hr|rd|md|smd|wmd|odds|risk|hazard|ratio|difference"
 )
-_HINT = re.compile(rf"\b({_TELLING})\b|^row \d+$", re.IGNORECASE)
+_HINT = re.compile(rf"\b({_TELLING})\b", re.IGNORECASE)
+_BLANK = re.compile(r"row \d+")
 _ONLY_SUMMARY = re.compile(
     rf"(\W*\b({_TELLING}|{_OTHERS})\b)+\W*(\(.*|[\d.]+ ?%.*)?", re.IGNORECASE
 )
@@ -28,11 +30,12 @@ def summary_rows(reading: Reading, effect: np.ndarray, error: np.ndarray) -> np.
     # Such rows stand at the ends of a long table, and searching all of it would be slow.
     rows = np.arange(len(labels))
     searched = rows if len(rows) <= _MOST_CHECKED else np.r_[rows[:100], rows[-100:]]
+    named = dict(zip(searched.tolist(), labels[searched], strict=True))
+    blank = [row for row, label in named.items() if _BLANK.fullmatch(label)]
     suspects = [
-        int(row)
-        for row, label in zip(searched, labels[searched], strict=True)
-        if _HINT.search(label)
+        row for row, label in named.items() if _HINT.search(label) and not YEAR.search(label)
     ]
+    suspects = sorted(suspects + (blank if 2 * len(blank) < len(named) else []))
     found, is_study = np.zeros(len(labels), dtype=bool), usable.copy()
     is_study[suspects] = False
     for row in suspects:
@@ -42,7 +45,7 @@ def summary_rows(reading: Reading, effect: np.ndarray, error: np.ndarray) -> np.
         if not usable[row]:
             found[row] = is_summary and not (is_name and label.isupper())
             continue
-        start = max(rows[:row][found[:row]], default=-1)
+        start = rows[:row][found[:row]].max(initial=-1)
         end = next((later for later in suspects if later > row), len(rows))
         spans = (rows >= 0, (start < rows) & (rows < row), (row < rows) & (rows < end))
         slack = 3 if is_summary and not (is_name and label.isupper()) else 1
