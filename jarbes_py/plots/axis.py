@@ -42,14 +42,15 @@ def written(tick: float) -> str:
 
 def _choices(measure: Measure, low: float, high: float) -> Iterator[np.ndarray]:
     """Sets of round ticks, from the finest to the coarsest."""
-    if measure.is_ratio and high / low >= 5:
+    if measure.is_ratio and high / low >= 10:
         decades = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
         for steps in ((1, 2, 5), (1, 3)):
             yield np.outer(10**decades, steps).ravel()
         for every in (1, 2, 3, 5, 10, 20, 30):
             yield 10 ** decades[decades % every == 0]
     for most in (8, 6, 5, 4, 3, 2, 1):
-        yield np.asarray(ticker.MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high))
+        ticks = np.asarray(ticker.MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high))
+        yield np.union1d(ticks, [1] * (measure.is_ratio and not np.isclose(ticks, 1).any()))
 
 
 def ticks_for(measure: Measure, limits: Any, length: float, size: float) -> np.ndarray:

@@ -220,3 +220,9 @@ def test_every_option_works_from_each_command(classical, tmp_path, monkeypatch, 
     run("plot forest f.nc")
     printed = pd.read_csv(io.StringIO(capsys.readouterr().out), index_col=0)
     assert printed["TE"].to_numpy() == pytest.approx(fit.plot_table(**options)["TE"], nan_ok=True)
+
+
+def test_a_narrow_pooled_interval_is_not_rounded_to_nothing():
+    studies = load_studies(pd.DataFrame({"TE": [0.1, 0, -0.1], "seTE": 0.1}))
+    table = plots.review_table(Review(studies, np.array([-0.0004, -0.0046, 0.0038])))
+    assert table.loc["Pooled", "Effect [95% CI]"] == "0.000 [−0.005, 0.004]"

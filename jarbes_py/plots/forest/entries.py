@@ -118,7 +118,8 @@ def _in_subgroups(review: Review, found: pd.DataFrame) -> list[pd.DataFrame]:
     blocks = []
     for name in dict.fromkeys([*review.subtotals, *found["subgroup"]]):
         own = found[found["subgroup"] == name]
-        block = [_entry(name, Row.SUBGROUP), own]
+        heading = name if re.search(r"[^\W\d]", name) else f"Subgroup {name}"
+        block = [_entry(heading, Row.SUBGROUP), own]
         if name in review.subtotals:
             block.append(_total("Subtotal", Row.SUBTOTAL, review.subtotals[name], own))
         if line := review.subgroup_lines.get(name):

@@ -92,8 +92,13 @@ def at_bracket(cell: str) -> tuple[str, str]:
 def as_text(measure: Measure, limits: np.ndarray) -> list[str]:
     """Estimates with their intervals, all with the same decimals where that reads well."""
     values = measure.natural(np.atleast_2d(limits).astype(float))
-    typical = np.nanmedian(values[:, 2] - values[:, 1]) if np.isfinite(values).any() else 1
-    decimals = int(np.clip(1 - np.floor(np.log10(typical or 1)), 0, 12))
+    widths = values[:, 2] - values[:, 1]
+    widths = widths[np.isfinite(widths) & (widths > 0)]
+    # Two digits of a typical interval's width, and within reason one of the narrowest's.
+    typical, narrowest = (
+        np.floor(np.log10(np.quantile(widths, [0.5, 0]))) if widths.size else (0, 0)
+    )
+    decimals = int(np.clip(np.clip(-narrowest, 1 - typical, 3 - typical), 0, 12))
     decimals = max(decimals, 2 * (measure.is_transformed or measure.code == "SMD"))
 
     def written(x: float) -> str:

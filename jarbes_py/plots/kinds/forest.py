@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from jarbes_py.plots import style
-from jarbes_py.plots.kinds.subgroups import grouped_by
+from jarbes_py.plots.kinds.subgroups import grouped_by, has_covariates
 from jarbes_py.plots.review import Review
 from jarbes_py.probability.priors import Fixed
 from jarbes_py.spec import Draws, Role, Spec
@@ -35,8 +35,11 @@ def review(spec: Spec, draws: Draws) -> Review:
     def limits(role: Role) -> np.ndarray | None:
         return estimate(spec.pick(draws, role)) if spec.name_of(role) else None
 
-    means, names = limits(Role.GROUP_MEAN), subgroups.names(spec)
-    where = " (average covariates)" * _has_covariates(spec)
+    means, column = limits(Role.GROUP_MEAN), spec.facts.get("subgroup_column")
+    subtotals = {} if means is None else dict(zip(subgroups.names(spec), means.T, strict=True))
+    if column == groupings.SUBGROUP:  # A Cochrane review has chosen its own order.
+        subtotals = {name: subtotals[name] for name in spec.subgroups.values()}
+    where = " (average covariates)" * has_covariates(spec)
     modelled = _modelled(spec, draws)
     given, cluster = spec.all_studies, spec.options.get("cluster")
     return Review(
@@ -44,14 +47,14 @@ def review(spec: Spec, draws: Draws) -> Review:
         pooled=limits(Role.POOLED),
         prediction=None if _is_common(spec) else limits(Role.PREDICTION),
         pooled_name="Pooled" + ", allowing for bias" * bool(spec.biases) + where,
-        subtotals={} if means is None else dict(zip(names, means.T, strict=True)),
+        subtotals=subtotals,
         lines=[*_heterogeneity(spec, draws), *_differences(spec, draws)],
         notes=_notes(spec, "p_biased" in modelled),
         is_bayesian=True,
         sampling_correlation=spec.facts.get("sampling_correlation", 0),
         not_estimable=spec.not_estimable,
         weights=_weights(spec, draws),
-        subgroups=_every_row(spec, spec.subgroups, spec.facts.get("subgroup_column")),
+        subgroups=_every_row(spec, spec.subgroups, column),
         nesting=_every_row(spec, spec.nesting, groupings.nesting_column(given, cluster)),
         ratings=_ratings(spec),
         modelled=modelled,
@@ -72,12 +75,6 @@ def _ratings(spec: Spec) -> dict[str, str]:
     column = groupings.ratings_column(spec.all_studies, spec.options.get("ratings"))
     cells = _every_row(spec, spec.ratings, column)
     return {label: groupings.rating(cell) or "unclear" for label, cell in cells.items()}
-
-
-def _has_covariates(spec: Spec) -> bool:
-    """Besides the subgroups."""
-    dummies = max(len(subgroups.names(spec)) - 1, 0) * (grouped_by(spec) == "subgroup")
-    return spec.design is not None and len(spec.design.names) > dummies
 
 
 def _is_common(spec: Spec) -> bool:
@@ -123,7 +120,7 @@ def _weights(spec: Spec, draws: Draws) -> pd.Series | None:
         spec.likelihood != "normal"
         or not {parameter.role for parameter in spec.parameters} <= _WEIGHTED
         or grouped_by(spec) == "design"
-        or _has_covariates(spec)
+        or has_covariates(spec)
         or (spec.nesting and (spec.subgroups or spec.facts.get("sampling_correlation")))
     ):
         return None
@@ -160,7 +157,7 @@ def _heterogeneity(spec: Spec, draws: Draws) -> list[str]:
         parts.append(f"{where} {_interval(estimate(draws[level.name].ravel()))}")
     if (i_squared := heterogeneity.i_squared(spec, draws)) is not None:
         parts.append("I² = {:.0f}% [{:.0f}%, {:.0f}%]".format(*estimate(i_squared)))
-    where = " left by the covariates" if _has_covariates(spec) else ""
+    where = " left by the covariates" if has_covariates(spec) else ""
     where = where or " within subgroups" * (grouped_by(spec) == "subgroup")
     return [f"Heterogeneity{where}: {'; '.join(parts)}"]
 
@@ -174,7 +171,7 @@ def _differences(spec: Spec, draws: Draws) -> list[str]:
         limits = _interval(row[subgroups.DIFFERENCE])
         side = "higher" if row["p_above"] >= 0.5 else "lower"
         lines.append(
-            f"Subgroup {name} against {row['reference']}: {contrast} {limits}; "
+            f"Subgroup “{name}” against “{row['reference']}”: {contrast} {limits}; "
             f"probability that it is {side} {percent(max(row['p_above'], 1 - row['p_above']))}"
         )
     return lines if len(lines) <= 6 else []  # More belong in `fit.subgroups()`.

@@ -9,13 +9,14 @@ from matplotlib.figure import Figure
 
 from jarbes_py.errors import InputError
 from jarbes_py.plots import axis, studies, style
+from jarbes_py.plots.kinds.subgroups import has_covariates
 from jarbes_py.spec import Draws, Role, Spec
 from jarbes_py.studies.covariates import formula_columns
 from jarbes_py.summary.prediction import predict
 
 
 def applies(spec: Spec) -> bool:
-    return spec.design is not None and all(map(spec.name_of, (Role.INTERCEPT, Role.PREDICTION)))
+    return has_covariates(spec) and all(map(spec.name_of, (Role.INTERCEPT, Role.PREDICTION)))
 
 
 def table(spec: Spec, draws: Draws, covariate: str | None = None) -> pd.DataFrame:
@@ -39,7 +40,7 @@ def draw(spec: Spec, draws: Draws, covariate: str | None = None, ax: Axes | None
     at, x = found.index, data[found.index.name]
     ax = style.panel(ax, bottom=0.7)
     bands = [("prediction_", "New study (95%)", 0.12), ("", "Mean (95%)", 0.3)]
-    if x.dtype.kind in "if":
+    if x.dtype.kind in "if" and at.name != spec.facts.get("subgroup_column"):
         for prefix, name, shade in bands:
             ends = natural(found[[f"{prefix}lower", f"{prefix}upper"]].to_numpy().T)
             ax.fill_between(at, *ends, color=style.BLUE, alpha=shade, linewidth=0, label=name)

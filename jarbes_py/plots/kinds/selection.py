@@ -54,7 +54,7 @@ def _band(lower: float, upper: float) -> str:
 
 
 def draw(spec: Spec, draws: Draws, ax: Axes | None = None) -> Figure:
-    ax = style.panel(ax, 2.9, bottom=0.8)
+    ax = style.panel(ax, 2.9, bottom=0.75)
     curves = table(spec, draws).groupby("curve", sort=False)
     for (name, part), colour, dashes in zip(curves, style.COLOURS, ("-", "--", ":"), strict=False):
         edges = np.arange(len(part) + 1)

@@ -17,6 +17,12 @@ def grouped_by(spec: Spec) -> str | None:
     return means[0].dims[0] if means and spec.name_of(Role.POOLED) else None
 
 
+def has_covariates(spec: Spec) -> bool:
+    """Besides the subgroups."""
+    dummies = len(spec.labels("subgroup")) - 1 if grouped_by(spec) == "subgroup" else 0
+    return spec.design is not None and len(spec.design.names) > dummies
+
+
 def applies(spec: Spec) -> bool:
     return grouped_by(spec) not in (None, "design")
 
