@@ -18,6 +18,7 @@ import pandas as pd
 from jarbes_py.errors import InputError
 from jarbes_py.plots.options import ForestOptions
 from jarbes_py.plots.review import NOT_CONVERGED, Review
+from jarbes_py.probability import counts
 from jarbes_py.spec import Draws, Spec
 from jarbes_py.studies import Source, groupings, load_studies
 from jarbes_py.studies.covariates import formula_columns, with_covariates
@@ -134,7 +135,12 @@ def plot_data(
 
         _check_options("data", [], looks | ({"ax": ax} if ax and len(names) > 1 else {}))
         return against(studies, names, ax)
-    review = Review(studies, subgroups=groupings.subgroups(studies)[1])
+    table, code = studies.table, str(studies.measure)
+    has_counts = code in counts.COLUMNS and set(counts.COLUMNS[code]) <= set(studies.columns)
+    empty = list(table.index[~counts.is_estimable(table, code)]) if has_counts else []
+    if len(empty) == len(table):
+        raise InputError("No study says anything of the ratio, so there is nothing to draw.")
+    review = Review(studies, not_estimable=empty, subgroups=groupings.subgroups(studies)[1])
     return plot_review(review, "forest", ax, **looks)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from scipy.special import expit, logit
 
 from jarbes_py.plots import style, text
 from jarbes_py.studies import Measure
@@ -65,6 +66,19 @@ def ticks_for(measure: Measure, limits: Any, length: float, size: float) -> np.n
     return ticks
 
 
+def uncrowded(measure: Measure, limits: Any, ticks: Any, length: float, size: float) -> list[str]:
+    """Labels for these ticks. Working outwards from no effect, one with no room is left blank."""
+    labels = [""] * len(ticks)
+    taken: list[tuple[float, float]] = []
+    places = fraction(measure, limits, ticks) * length
+    for i in np.argsort(np.abs(ticks - measure.natural(0.0))):
+        half = (text.width(written(ticks[i]), size) + 0.4 * size) / 2
+        if all(abs(places[i] - place) > half + other for place, other in taken):
+            labels[i] = written(ticks[i])
+            taken.append((places[i], half))
+    return labels
+
+
 def set_scale(
     ax: Axes, measure: Measure, limits: Any, ticks: Sequence[float] | np.ndarray, which: str = "x"
 ) -> None:
@@ -90,3 +104,15 @@ def effect_axis(ax: Axes, measure: Measure, values: Any, which: str = "x") -> No
     if measure.has_no_effect:
         line = ax.axvline if which == "x" else ax.axhline
         line(measure.natural(0), color=style.GREY, linewidth=0.8, zorder=0)
+
+
+def as_log_odds(ax: Axes) -> None:
+    """Space an axis of proportions as they are analysed, so that a funnel is straight."""
+    low, high = np.clip(ax.get_xlim(), 1e-12, 1 - 1e-12)
+    even = expit(np.linspace(logit(low), logit(high), 13)[1::2])
+    rounded = (float(f"{x:.2g}") if x < 0.9 else 1 - float(f"{1 - x:.1g}") for x in even)
+    ticks = sorted({x for x in rounded if low < x < high})
+    ax.set_xscale("logit")
+    ax.xaxis.set_minor_locator(ticker.NullLocator())
+    ax.set_xticks(ticks, list(map(written, ticks)))
+    ax.set(xlim=(low, high), xlabel="Proportion (log odds scale)")

@@ -49,6 +49,8 @@ def draw(review: Review, ax: Axes | None = None) -> Picture:
         covered += [centre - Z_95 * depth, centre + Z_95 * depth]
     _points(ax, found.assign(TE=measure.natural(y), seTE=np.minimum(se, depth)))
     axis.effect_axis(ax, measure, covered)
+    if not measure.has_no_effect:
+        axis.as_log_odds(ax)
     ax.set_ylim(depth, 0)
     ax.set_ylabel(f"Standard error of the {measure.scale_name}")
     style.legend(ax)

@@ -47,8 +47,9 @@ def overlay(fits: Fits, normals: Mapping[str, tuple[float, float]], ax: Axes | N
 
 
 def paired_forest(fits: Fits, ax: Axes | None) -> Figure:
+    given = pd.concat(spec.all_studies.table[[]] for spec, _ in fits.values()).index.unique()
     reported = pd.concat(spec.studies.table[["TE", "seTE"]] for spec, _ in fits.values())
-    reported = reported[~reported.index.duplicated()]
+    reported = reported[~reported.index.duplicated()].reindex(given)
     series, totals = [studies.observed(reported, colour=style.GREY)], []
     looks = zip(cycle(style.COLOURS), cycle("o^Dv"))
     for (name, (spec, draws)), (colour, marker) in zip(fits.items(), looks, strict=False):
@@ -57,5 +58,5 @@ def paired_forest(fits: Fits, ax: Axes | None) -> Figure:
         series.append(rows.Series(name[:40], limits, colour, marker))
         totals.append(rows.Total(name, tables.estimate(spec.pick(draws, Role.POOLED)), colour))
     texts = rows.as_text(spec.measure, np.vstack([series[0].limits, *(t.limits for t in totals)]))
-    columns = {"Reported, and pooled": texts}
+    columns = {"Reported, and pooled": [cell or "Not estimable" for cell in texts]}
     return rows.forest(list(reported.index), series, spec.measure, totals, columns, ax=ax)

@@ -35,6 +35,8 @@ def test_an_exact_fit_offers_nothing_that_needs_a_normal_likelihood(exact):
     table = exact.plot_table()
     assert "tau_trace" not in plots.kinds_for(exact.spec) and "weight" not in table
     assert table.loc[EMPTY, "Reported [95% CI]"] == "Not estimable"
+    for figure in (jb.plot_data(TRIALS), jb.compare([exact]).plot("forest")):
+        assert words(figure).count("Not estimable") == 1
     assert table.loc["Pooled", "Treatment: Total"] == str(TRIALS["n_treat"].sum())
 
 

@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
+from matplotlib.ticker import FixedFormatter
 from matplotlib.transforms import ScaledTranslation, Transform
 
 from jarbes_py.errors import InputError
@@ -121,6 +122,8 @@ class _Page:
     def _axis(self) -> None:
         ax, layout, measure = self.ax, self.layout, self.sheet.measure
         axis.set_scale(ax, measure, layout.limits, layout.ticks)
+        labels = axis.uncrowded(measure, layout.limits, layout.ticks, layout.plot_width, self.size)
+        ax.xaxis.set_major_formatter(FixedFormatter(labels))
         ax.set_ylim(self.depth, 0)
         style.hide(ax.yaxis)
         ax.spines["left"].set_visible(False)

@@ -31,7 +31,7 @@ def draw(spec: Spec, draws: Draws) -> Figure:
         paths = paths.iloc[style.some(np.arange(len(paths)), 1000)]
         ax.set_prop_cycle(color=style.COLOURS)
         ax.plot(paths.index, paths.to_numpy(), linewidth=0.4, alpha=0.75, rasterized=True)
-        ax.text(0, 1.04, style.plain(name), transform=ax.transAxes, fontsize=style.SIZE)
+        ax.text(0.5, 1.04, style.plain(name), transform=ax.transAxes, ha="center", size=style.SIZE)
         ax.set_xlim(0, max(paths.index[-1], 1))
         ax.locator_params(axis="y", nbins=3)
     style.hide(*(ax.xaxis for ax in axes[:-1]))

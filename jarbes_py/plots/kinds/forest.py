@@ -9,13 +9,14 @@ import pandas as pd
 
 from jarbes_py.plots import style
 from jarbes_py.plots.kinds.subgroups import grouped_by, has_covariates
-from jarbes_py.plots.review import Review
+from jarbes_py.plots.review import OF_COUNTS, Review
+from jarbes_py.probability import counts
 from jarbes_py.probability.priors import Fixed
 from jarbes_py.spec import Draws, Role, Spec
 from jarbes_py.studies import groupings
 from jarbes_py.studies.cells import texts
 from jarbes_py.studies.effects import has_zero_cell
-from jarbes_py.summary import heterogeneity, sizes, subgroups, tables
+from jarbes_py.summary import heterogeneity, subgroups, tables
 from jarbes_py.summary.tables import estimate
 from jarbes_py.support.wording import numbers, percent
 
@@ -158,6 +159,7 @@ def _heterogeneity(spec: Spec, draws: Draws) -> list[str]:
     if (i_squared := heterogeneity.i_squared(spec, draws)) is not None:
         parts.append("I² = {:.0f}% [{:.0f}%, {:.0f}%]".format(*estimate(i_squared)))
     where = " left by the covariates" if has_covariates(spec) else ""
+    where = where or " between designs" * (name == "tau_between")
     where = where or " within subgroups" * (grouped_by(spec) == "subgroup")
     return [f"Heterogeneity{where}: {'; '.join(parts)}"]
 
@@ -177,19 +179,21 @@ def _differences(spec: Spec, draws: Draws) -> list[str]:
     return lines if len(lines) <= 6 else []  # More belong in `fit.subgroups()`.
 
 
+def _has_empty_cell(spec: Spec) -> bool:
+    cells = counts.cells(spec.studies.table, str(spec.measure.code))
+    return bool(has_zero_cell(*zip(cells[::2], cells[1::2], strict=True)).any())
+
+
 def _notes(spec: Spec, has_chances: bool) -> list[str]:
     notes = [
         "Reported effects have 95% confidence intervals (CI); the model's estimates are posterior "
         "medians with 95% credible intervals (CrI)."
     ]
-    events, n = (sizes.both_arms(spec.studies, name) for name in ("events", "n"))
-    if spec.likelihood != "normal" and events is not None:
-        arms = zip(events, np.full_like(events, np.inf) if n is None else n, strict=True)
-        if has_zero_cell(*arms).any():
-            notes.append(
-                "The model uses the counts as they are. To draw a study with an empty cell, "
-                "0.5 was added to its cells."
-            )
+    if spec.likelihood in OF_COUNTS and _has_empty_cell(spec):
+        notes.append(
+            "The model uses the counts as they are. To draw a study with an empty cell, "
+            "0.5 was added to its cells."
+        )
     if grouped_by(spec) == "subgroup":
         notes.append("The pooled effect averages the subgroups by their numbers of effects.")
     if has_chances and spec.name_of(Role.MECHANISM):
