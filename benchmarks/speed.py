@@ -12,6 +12,7 @@ from arviz_stats.base import array_stats
 from timing import SHARED, header, real_table, row, timed, yardstick
 
 import jarbes_py as jb
+from jarbes_py.models import options_of
 from jarbes_py.summary.convergence import scalars
 
 SEEDS = (1, 2, 3)
@@ -68,8 +69,8 @@ def against_the_yardstick() -> None:
             ratios, relative = [], []
             for name, table in members.items():
                 base = yardstick(model, table, draws)["ess_per_cpu_second"]
-                ours, wall = rate(model, table, HEADLINE, anchors="extremes")
-                default, _ = rate(model, table, HEADLINE)
+                ours, wall = rate(model, table, HEADLINE, anchors="extremes", unit=1)
+                default, _ = rate(model, table, HEADLINE, unit=1)
                 ratios.append(ours / base)
                 relative.append(default / ours)
                 row(name, len(table), base, ours, ratios[-1], wall, relative[-1])
@@ -87,6 +88,9 @@ def against_r() -> None:
         if "data_ipd" in options:
             file, columns = options["data_ipd"].split(", columns ")
             options["data_ipd"] = pd.read_csv(SHARED / "data" / file)[columns.split(", ")]
+            options["formula"] = f"{columns.split(', ')[0]} ~ ."
+        elif "unit" in options_of(case["model"]):
+            options |= {"unit": 1, "likelihood": "normal"}
         data = SHARED / "data" / case["data"]
         ours, wall = rate(case["model"], data, tuple(case["parameters"]), **options)
         theirs = case["ess_per_cpu_second"] * faster

@@ -15,7 +15,7 @@ from jarbes_py.errors import InputError
 from jarbes_py.support.resources import folder
 
 
-def literal(value: Any, digits: int = 12) -> Any:
+def literal(value: Any, digits: int = 15) -> Any:
     """A number as every BUGS dialect reads it. Text passes through."""
     if isinstance(value, str | jinja2.Undefined):
         return value

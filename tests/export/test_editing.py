@@ -34,7 +34,9 @@ def test_a_prior_that_rules_out_our_start_still_runs():
 
 @pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning")
 def test_nothing_of_the_old_model_is_claimed(tmp_path):
-    fit = edited("mu ~ dnorm(0, 1)", model=model_of("bcmixmeta")).fit(nr_iterations=300, seed=1)
+    fit = edited("mu ~ dnorm(0, 1)", model=model_of("bcmixmeta", unit=1)).fit(
+        nr_iterations=300, seed=1
+    )
     assert "Priors" not in str(fit) and "K_hat" not in fit.draws
     assert "log_likelihood" not in fit.idata.children
     for refused in (fit.sensitivity, fit.leave_one_out, lambda: fit.plot("prior")):
@@ -72,6 +74,13 @@ def test_a_users_template_takes_the_place_of_ours(tmp_path):
     assert list(fit.draws) == ["mu"]
 
 
+def test_templates_that_replace_none_of_ours_are_refused(tmp_path):
+    (tmp_path / "bugs" / "_parts").mkdir(parents=True)
+    (tmp_path / "bugs" / "_parts" / "studies.j2").write_text("")
+    with pytest.raises(jb.InputError, match="takes the place"):
+        MODEL.with_templates(tmp_path)
+
+
 def test_prior_predictive_draws_have_the_priors_moments():
     model = jb.metarandom("bcg", prior_mu="Normal(1, 2)", prior_tau="HalfNormal(1)", sample=False)
     y = model.prior_predictive(4000, seed=1)["y[Aronson 1948]"].to_numpy()[None]
@@ -92,7 +101,11 @@ def test_samplers_are_listed_by_variable():
 @pytest.mark.parametrize("case", CASES)
 def test_every_model_can_be_taught(case):
     model = model_of(case)
-    assert np.isfinite(model.prior_predictive(10, seed=1)).all(axis=None)
+    if {"selection", "hacking"} & {*model.spec.biases}:
+        with pytest.raises(jb.InputError, match="reweighs"):
+            model.prior_predictive(10)
+    else:
+        assert np.isfinite(model.prior_predictive(10, seed=1)).all(axis=None)
     assert len(model.graph().axes[0].texts) > 5
     for line in model.equations().latex.splitlines()[1:-1]:
         plain = line.removesuffix("\\\\").replace("&", "").replace(r"\textstyle", "")

@@ -16,7 +16,8 @@ def no_sampling(monkeypatch):
 
 
 def priors(model, data=STUDIES, **options):
-    return model(data, sample=False, **options).priors
+    unit = {"unit": 1} if data is STUDIES else {}
+    return model(data, sample=False, **unit, **options).priors
 
 
 def test_r_arguments_give_the_same_priors():

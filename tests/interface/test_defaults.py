@@ -21,15 +21,26 @@ def spec(table, model=jb.bcmeta, **options):
     return model(table, sample=False, **options).spec
 
 
-@given(studies, st.integers(-8, 8))
-def test_the_unit_is_the_power_of_ten_closest_to_one_that_suits(table, power):
-    table = table * 1.37 * 10.0**power
-    y = table["TE"]
-    spread = np.hypot(table["seTE"].median(), 1.4826 * (y - y.median()).abs().median())
-    suitable = [k for k in range(-12, 12) if 0.05 <= spread / 10.0**k < 10]
-    found = spec(table)
-    assert found.unit == pytest.approx(10.0 ** min(suitable, key=abs))
-    assert found.priors["B"].upper == pytest.approx(max(15 * found.unit, 0.8 * np.ptp(y)))
+@given(studies, st.floats(1e-8, 1e8))
+def test_the_unit_and_the_bounds_of_the_bias_are_in_proportion_to_the_data(table, factor):
+    one, other = spec(table), spec(table * factor)
+    assert other.unit == pytest.approx(factor * one.unit, rel=0.011)  # Both have three digits.
+    assert other.priors["B"].upper == pytest.approx(factor * one.priors["B"].upper, rel=0.011)
+    assert one.unit >= 1.99 * table["seTE"].median()
+    assert one.priors["B"].upper >= 0.79 * np.ptp(table["TE"])
+
+
+def test_scales_with_a_natural_unit_keep_it():
+    assert spec("bcg").unit == spec("magnesium").unit == 1
+    arms = jb.load_dataset("amlodipine").drop(columns=["TE", "seTE"])
+    sds = np.sqrt(arms[["var_treat", "var_control"]].mean(axis=1))
+    assert spec(arms).unit == pytest.approx(sds.median(), rel=0.05)
+
+
+def test_a_proportion_has_no_direction_of_exaggeration():
+    table = pd.DataFrame({"events": [2, 3, 2, 4, 3, 30], "n": 100})
+    found = spec(table, measure="PLO")
+    assert found.direction == "positive" and "exaggerat" not in " ".join(found.assumptions)
 
 
 @given(studies, st.sampled_from(["quartile", "extremes"]), st.randoms())
@@ -79,8 +90,9 @@ def test_the_papers_four_settings_of_the_process(n, a, b, alpha_max, clusters):
 
 
 def test_a_users_prior_is_not_rescaled():
-    priors = spec(jb.simulate(mu=1000, sigma=5000, seed=1), prior_mu=jb.Normal(3, 7)).priors
-    assert priors["mu"] == jb.Normal(3, 7) and priors["tau"] == jb.HalfCauchy(50)
+    found = spec(jb.simulate(mu=1000, sigma=5000, seed=1), prior_mu=jb.Normal(3, 7))
+    assert found.priors["mu"] == jb.Normal(3, 7)
+    assert found.priors["tau"] == jb.HalfCauchy(found.unit / 2) and found.unit > 100
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ pytestmark = [
 ]
 N, K, REPLICATES, KEPT = 8, 3, 200, 19
 SE, X = np.linspace(0.3, 0.9, N), np.array([3, 0, 1, 4, 2, 5, 1, 3.0])
+LAB = np.array([0, 0, 0, 1, 2, 2, 3, 4])
 MEAN = {"prior_mu": jb.Normal(0, 1), "prior_tau": jb.HalfNormal(0.5), "unit": 1}
 BIAS = MEAN | {"anchors": {"0": False, "1": True}, "prior_p_bias": jb.Beta(2, 3)}
 PROCESS = {"K": K, "prior_alpha": jb.Uniform(0.5, 2)}
@@ -98,6 +99,84 @@ def bcbnp(rng):
     return truth, truth["theta_bias"]
 
 
+def published(rng, truth, chance):
+    """Studies are run again until one is published. `chance` gives its z, or None."""
+    rows = []
+    for mean, se in zip(truth["mu"] + truth["gamma"] * X, SE, strict=True):
+        while (z := chance(rng.normal(mean, np.hypot(truth["tau"], se)) / se)) is None:
+            pass
+        rows.append(z * se)
+    return truth, {"TE": rows, "seTE": SE}
+
+
+def population(rng):
+    return {name: x for name, x in normal_effects(rng, slope=True).items() if name != "theta"}
+
+
+def selection(rng):
+    omega = np.r_[1, np.sort(rng.random(3))[::-1]]
+    return published(
+        rng,
+        population(rng) | {"omega": omega},
+        lambda z: z if rng.random() < omega[np.sum(z < np.array([1.96, 1.645, 0]))] else None,
+    )
+
+
+def hacking(rng):
+    h, w = rng.random(2)
+
+    def chance(z):
+        if 0 < z < 1.96 and rng.random() < h:
+            return 1.96 + abs(rng.normal(0, 0.5))
+        return z if z > 1.96 or rng.random() < w else None
+
+    return published(rng, population(rng) | {"p_hacked": h, "p_published": w}, chance)
+
+
+def small_study(rng):
+    truth = normal_effects(rng, slope=True) | {"small_study_slope": abs(rng.normal(0, 1.5))}
+    return truth, truth["theta"] + truth["small_study_slope"] * SE
+
+
+def nested_effects(rng, slope=False):
+    truth, share = normal_effects(rng, slope), rng.random()
+    truth |= {"tau_row": truth["tau"] * share**0.5, "tau_study": truth["tau"] * (1 - share) ** 0.5}
+    levels = rng.normal(truth["mu"], truth["tau_study"], LAB.max() + 1)
+    truth["theta"] = rng.normal(levels[LAB] + truth.get("gamma", 0) * X, truth["tau_row"])
+    return truth
+
+
+def nested_and_rated(rng):
+    truth = nested_effects(rng, slope=True)
+    truth |= {"B": rng.normal(0.13, 0.2), "tau_beta": abs(rng.normal(0, 0.2))}
+    bias = rng.normal(truth["B"], truth["tau_beta"], LAB.max() + 1)[LAB] * (LAB > 1)
+    errors = SE * (0.4**0.5 * rng.normal(size=N)[LAB] + 0.6**0.5 * rng.normal(size=N))
+    return truth, {"TE": truth["theta"] + bias + errors, "seTE": SE}
+
+
+def odds_ratios(rng, theta):
+    totals = np.array([1, 2, 3, 5, 8, 12, 2, 30])
+    events = stats.nchypergeom_fisher.rvs(250, 50, totals, np.exp(theta), random_state=rng)
+    return {
+        "events_treat": events,
+        "n_treat": 50,
+        "events_control": totals - events,
+        "n_control": 200,
+    }
+
+
+def nested_counts(rng):
+    truth = nested_effects(rng)
+    return truth, odds_ratios(rng, truth["theta"])
+
+
+def biased_counts(rng):
+    truth, effects = bcmixmeta(rng)
+    return truth, odds_ratios(rng, effects)
+
+
+UP = MEAN | SLOPE | {"direction": "positive"}
+LABS = {"cluster": "lab", "sampling_correlation": 0.4, "ratings": "rob"}
 ALL_CLUSTERS = BIAS | PROCESS | {"prior_tau_beta": jb.HalfNormal(1)}
 SETTINGS = {
     metarandom: (jb.metarandom, MEAN | SLOPE),
@@ -107,6 +186,12 @@ SETTINGS = {
         jb.bcmixmeta,
         ALL_CLUSTERS | {"prior_B": jb.Uniform(-3, 3), "direction": "both", "bias_formula": "~ x"},
     ),
+    selection: (jb.meta, UP | {"bias": "selection"}),
+    hacking: (jb.meta, UP | {"bias": "hacking"}),
+    small_study: (jb.meta, UP | {"bias": "small_study", "power": 1}),
+    nested_and_rated: (jb.meta, UP | LABS | {"bias": "rated"}),
+    nested_counts: (jb.metarandom, MEAN | {"cluster": "lab"}),
+    biased_counts: (jb.bcmixmeta, ALL_CLUSTERS | SLOPE | {"prior_B": jb.Uniform(0, 3)}),
     bcbnp: (
         jb.bcbnp,
         BIAS | PROCESS | SLOPE | {"prior_b": "Normal(1, 1.5)", "g_0": 3, "g_1": 1.5},
@@ -120,9 +205,12 @@ def uniformity(simulator, model, options, replicates):
     ranks = []
     for replicate in range(replicates):
         truth, effects = simulator(rng)
-        table = pd.DataFrame({"study": list("01234567"), "TE": rng.normal(effects, SE), "seTE": SE})
+        columns = effects
+        if not isinstance(effects, dict):
+            columns = {"TE": rng.normal(effects, SE), "seTE": SE}
+        table = pd.DataFrame({"study": list("01234567"), **columns})
         fit = model(
-            table.assign(x=X),
+            table.assign(x=X, lab=LAB, rob=np.where(LAB > 1, "high", "low")),
             seed=replicate,
             nr_chains=1,
             nr_burnin=100,
@@ -133,6 +221,7 @@ def uniformity(simulator, model, options, replicates):
         row = {}
         for name, value in truth.items():
             below = np.ravel((fit.draws[name][0] < value).sum(axis=0))
+            below = below[1:] if name == "omega" else below  # The first is always 1.
             row |= {f"{name}[{index}]": rank for index, rank in enumerate(below[:3])}
         ranks.append(row)
     spread = (pd.DataFrame(ranks) + rng.random((replicates, 1))) / (KEPT + 1)

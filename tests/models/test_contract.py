@@ -1,18 +1,22 @@
 """What every model promises."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from cases import CASES, CROWDED, STUDIES, model_of
+from cases import CASES, CROWDED, NESTED, RATES, SHARES, STUDIES, TRIALS, UP, model_of
 from scipy import integrate, stats
 from support import disagreements
 
 import jarbes_py as jb
+from jarbes_py.bugs.program import assemble
 from jarbes_py.models import MODELS
+from jarbes_py.models.biases import labels
 from jarbes_py.models.definition import STYLES
+from jarbes_py.sampling import Settings, stopping
 
 pytestmark = pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning")
 GOLDEN = Path(__file__).with_name("golden")
@@ -32,19 +36,52 @@ def test_scripts_are_as_reviewed(case, style):
     assert script == golden.read_text()
 
 
+def test_equations_are_as_reviewed():
+    text = "".join(f"% {case}\n{model_of(case).equations()}\n" for case in CASES)
+    if os.environ.get("UPDATE_GOLDEN"):
+        (GOLDEN / "equations.tex").write_text(text)
+    assert text == (GOLDEN / "equations.tex").read_text()
+
+
+@pytest.mark.parametrize("path", GOLDEN.glob("*.bug"), ids=lambda path: path.stem)
+def test_scripts_have_no_litter(path):
+    litter = r"(?<![\w.\]])1 \*|/ 1(?![\d.])|[^<][+-] (0(?![\d.])|-)|[1-9]\d{8}|# \(\d+\)$"
+    assert re.findall(litter, path.read_text(), re.M) == []
+
+
+def test_a_start_that_no_node_takes_is_an_error():
+    script = "model { y ~ dnorm(mu, 1)\n mu ~ dnorm(0, 1) }"
+    for start in ({"mu": 0, "nu": 1}, {}):
+        program = assemble(script, "textbook", {"y": 1, "x": 2}, ["mu"], lambda _, x=start: x)
+        with pytest.raises(LookupError):
+            program.start(None)
+    assert program.data == {"y": 1}
+
+
+def test_a_model_without_a_fast_script_does_not_claim_one():
+    assert model_of("armmeta-unrelated").fit(nr_iterations=60).run.style == "textbook"
+
+
+def test_a_fit_defines_its_model_once(monkeypatch):
+    calls, build = [], labels.choose_anchors
+    monkeypatch.setattr(labels, "choose_anchors", lambda *x: calls.append(x) or build(*x))
+    jb.bcmixmeta(STUDIES, nr_iterations=60)
+    assert len(calls) == 1
+
+
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("case", CASES)
 def test_a_fit_is_whole_and_survives_saving(case, style, tmp_path):
     fit = model_of(case, style=style).fit(seed=1, nr_iterations=60, nr_adapt=50, nr_chains=2)
-    n = len(fit.spec.studies.table)
+    n = len(fit.spec.labels(fit.spec.observation_dim))
     for parameter in fit.spec.parameters:
         sizes = [len(fit.spec.labels(dim)) for dim in parameter.dims]
         assert list(fit.draws[parameter.name].shape[2:]) == sizes
         assert np.isfinite(fit.draws[parameter.name]).all()
     (pointwise,) = fit.idata["log_likelihood"].data_vars.values()
-    assert pointwise.sizes["study"] == n and np.isfinite(pointwise).all()
+    assert pointwise.shape[2] == n and np.isfinite(pointwise).all()
     assert "have not converged" in str(fit)
-    assert len(fit.studies()) == n
+    assert len(fit.studies()) == len(fit.spec.all_studies.table)
     fit.save(tmp_path / "fit.nc")
     assert str(jb.load(tmp_path / "fit.nc")) == str(fit)
 
@@ -59,6 +96,8 @@ BASE = CLUSTERS | {"prior_mu_base": jb.Logistic(1, 0.5), "prior_tau_base": jb.Ga
 WITHIN = BASE | {"prior_sigma": jb.LogNormal(-0.7, 0.4)}
 KNOWN = {"Simulated 1": False, "Simulated 2": True, "Simulated 3": True}
 DOSE = {"formula": "~ dose"}
+LABS = {"cluster": "lab"}
+NEAR = MEAN | {"prior_mu": jb.Normal(-0.5, 0.7)}
 TWO_STYLES = [
     ("metarandom", "covid_hypertension", {}),
     ("metarandom", STUDIES, MEAN | {"formula": "~ dose + design", "unit": 10}),
@@ -88,6 +127,20 @@ TWO_STYLES = [
     ("dpmeta", STUDIES, BASE | {"K": 6, "unit": 10}),
     ("dpmmeta", STUDIES, WITHIN),
     ("dpmetareg", STUDIES, WITHIN | DOSE | {"prior_tau_gamma": jb.LogNormal(-1, 0.3)}),
+    ("metarandom", TRIALS, NEAR | {"subgroups": "arm"}),
+    ("metarandom", TRIALS, NEAR | {"measure": "RR", "cluster": "centre"}),
+    ("bcmeta", RATES, NEAR | SHARE | DOSE | {"prior_B": jb.Normal(-1, 0.7)}),
+    ("bcmixmeta", TRIALS, MIX | NEAR | {"prior_B": jb.Normal(-1, 1), "cluster": "centre"}),
+    ("dpmmeta", SHARES, WITHIN | {"measure": "PLO", "prior_mu_base": jb.Normal(-3, 1)}),
+    ("b3lmeta", TRIALS, {"design": "arm", "prior_tau_within": jb.LogNormal(-0.7, 0.4)}),
+    ("metarandom", NESTED, MEAN | DOSE | LABS | {"sampling_correlation": 0.6}),
+    ("bcmeta", NESTED, BIAS | LABS | {"ratings": "rob"}),
+    ("bcmixmeta", NESTED, MIX | LABS | {"ratings": "rob", "bias_formula": "~ dose"}),
+    ("meta", NESTED, MEAN | UP | LABS | DOSE | {"bias": "selection"}),
+    ("meta", TRIALS, NEAR | {"bias": "hacking", "direction": "negative"}),
+    ("meta", TRIALS, NEAR | {"bias": "small_study", "direction": "negative", "power": 1}),
+    ("meta", NESTED, MEAN | UP | LABS | {"bias": "rated", "ratings": "rob"}),
+    ("meta", STUDIES, MEAN),
 ]
 
 
@@ -96,11 +149,12 @@ TWO_STYLES = [
 def test_fast_agrees_with_textbook(name, data, options):
     model = getattr(jb, name)(data, sample=False, seed=1, **options)
     # Under default priors the textbook script needs far longer.
-    thin = 25 if data is not STUDIES else 5
+    thin = 25 if isinstance(data, str) else 5
     fast = model.fit(nr_iterations=5000)
     textbook = model.fit(style="textbook", nr_iterations=6000 * thin, nr_thin=thin)
     assert fast.script != textbook.script
-    assert disagreements(fast, textbook) == []
+    names = [p.name for p in fast.spec.parameters if p.name not in ("cluster", "mu_mechanism")]
+    assert disagreements(fast, textbook, names) == []
 
 
 @pytest.mark.slow
@@ -167,7 +221,13 @@ def test_untuned_steps_cover_a_posterior_that_priors_make_wide(name, options):
 
 
 def test_a_chain_that_is_slow_to_leave_a_false_mode_does_not_count():
-    model = jb.bcmeta(jb.simulate(150, 0, seed=3), seed=1, sample=False)
-    stuck = model.fit(nr_iterations=1200).draws["p_bias"] > 0.3
-    assert stuck.mean() > 0.05, "choose a seed at which one chain starts in the false mode"
-    assert np.mean(model.fit().draws["p_bias"] > 0.3) < 0.005  # No study is biased.
+    spec, rng, calls = model_of("metarandom").spec, np.random.default_rng(1), []
+
+    def more(length, thin):
+        draws = {name: rng.normal(size=(4, length)) for name in ("mu", "tau", "mu_new")}
+        draws["mu"][0, :700] += 0 if calls else 20
+        calls.append(length)
+        return draws
+
+    kept = stopping.enough_draws(more, lambda _: spec, Settings(), None, work=1)
+    assert kept.dropped == 1000 and kept.draws["mu"].max() < 10

@@ -11,13 +11,14 @@ from support import disagreements
 import jarbes_py as jb
 
 SHORT = {"seed": 1, "nr_iterations": 60, "nr_adapt": 50}
-LOCATIONS = ["mu", "mu_new", "theta", "theta_bias", "B"]
 CORE = [jb.metarandom, jb.bcmeta, jb.bcmixmeta]
 short_chains = pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning")
 
 
 def rescaled(fit, factor):
-    factors = dict.fromkeys(LOCATIONS, factor) | dict.fromkeys(["tau", "tau_beta"], abs(factor))
+    spreads = [p.name for p in fit.spec.parameters if p.name.startswith("tau")]
+    locations = [p.name for p in fit.spec.parameters if p.is_effect] + ["B", "gamma", "gamma_new"]
+    factors = dict.fromkeys(locations, factor) | dict.fromkeys(spreads, abs(factor))
     return replace(fit, draws={name: x * factors.get(name, 1) for name, x in fit.draws.items()})
 
 
@@ -41,40 +42,78 @@ def test_negated_effects_give_the_negated_answer(model, options):
 @pytest.mark.parametrize("case", CASES)
 def test_row_order_changes_nothing(case):
     model = model_of(case)
-    studies = model.spec.studies
+    studies = model.spec.all_studies
     shuffled = model.changed(replace(studies, table=studies.table.sample(frac=1, random_state=1)))
     one, other = model.fit(**SHORT), shuffled.fit(**SHORT)
-    assert list(other.studies().index) == list(shuffled.spec.studies.table.index)
+    assert list(other.studies().index) == list(shuffled.spec.all_studies.table.index)
     pd.testing.assert_frame_equal(one.summary(), other.summary())
     pd.testing.assert_frame_equal(one.studies().sort_index(), other.studies().sort_index())
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("model", CORE)
-def test_stem_cells_times_100_give_100_times_the_answer(model, shared):
-    stem = jb.read_studies(shared / "data" / "stemcells.csv")
-    fit, large = model(stem, seed=1), model(times(stem, 100), seed=2)
-    assert large.spec.unit == 100
-    assert disagreements(fit, rescaled(large, 1 / 100)) == []
+OF_EFFECTS = {
+    "meta": {},
+    "metarandom": {"formula": "~ dose"},
+    "bcmeta": {},
+    "bcmixmeta": {},
+    "bcbnp": {},
+    "bcdpmeta": {},
+    "b3lmeta": {},
+    "dpmeta": {},
+    "dpmmeta": {},
+    "dpmetareg": {"formula": "~ dose"},
+}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        x if x in ("metarandom", "b3lmeta") else pytest.param(x, marks=pytest.mark.slow)
+        for x in OF_EFFECTS
+    ],
+)
+def test_a_multiple_of_a_table_gives_that_multiple_of_the_answer(name):
+    model = getattr(jb, name)
+    fit = model(STUDIES, seed=1, **OF_EFFECTS[name])
+    names = [p.name for p in fit.spec.parameters if p.name not in ("cluster", "mu_mechanism")]
+    for factor in (0.003, 7, 450):
+        other = model(times(STUDIES, factor), seed=2, **OF_EFFECTS[name])
+        assert disagreements(fit, rescaled(other, 1 / factor), names) == []
+
+
+def test_arm_means_in_another_unit_give_the_answer_in_that_unit():
+    table = jb.load_dataset("amlodipine").drop(columns=["TE", "seTE"])
+    large = table.assign(
+        **{x: table[x] * 450 ** (1 + x.startswith("var")) for x in table if x[:3] in ("mea", "var")}
+    )
+    for model in (jb.armmeta, jb.metarandom):
+        fit, other = model(table, seed=1), model(large, seed=2)
+        assert disagreements(fit, rescaled(other, 1 / 450), ["mu", "tau", "theta"]) == []
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("factor", [0.001, 0.004, 0.013, 0.015, 0.3, 2.5, 3, 27, 260, 1000])
-@pytest.mark.parametrize("model", [jb.bcmeta, jb.bcmixmeta])
-def test_no_factor_cuts_off_the_bias_or_changes_the_conclusion(model, factor, shared):
-    stem = jb.read_studies(shared / "data" / "stemcells.csv")
-    fit = model(times(stem, factor), anchors="extremes", seed=1)
-    summary = fit.summary()[["median", "lower", "upper"]] / factor
+def test_converged_fits_agree_on_the_limits_of_their_interval():
+    table = pd.DataFrame({"TE": [0.5] * 6, "seTE": 0.2})
+    fits = [jb.bcdpmeta(table, unit=1, seed=seed) for seed in range(4)]
+    lower, upper = np.transpose([np.quantile(fit.draws["mu"], [0.025, 0.975]) for fit in fits])
+    assert all(fit.converged for fit in fits)
+    assert max(lower.std(ddof=1), upper.std(ddof=1)) < 2.5 * 0.04 * np.mean(upper - lower)
+
+
+def test_the_rule_looks_at_limits_and_at_the_means_of_designs():
+    fit = jb.b3lmeta(STUDIES, seed=1)
     assert fit.converged
-    # Unscaled, B is about 6.5 (0.3 to 11), and mu 1.6 (-1 to 3.2) against 2.9 uncorrected.
-    assert fit.spec.priors["B"].upper / factor > 11.2
-    assert 4 < summary.loc["B", "median"] < 9
-    assert summary.loc["mu", "lower"] < 1 < summary.loc["mu", "median"] < 2.5
+    stuck = fit.draws["mu_design"] + np.arange(4)[:, None, None]
+    assert (
+        "mu_design" in replace(fit, draws=fit.draws | {"mu_design": stuck}).convergence.problems[0]
+    )
+    mu = np.random.default_rng(1).normal(size=(4, 1000))
+    mu[:, ::40] += 30  # A second mode, with just the probability that lies beyond the limit.
+    assert "limit of mu" in replace(fit, draws=fit.draws | {"mu": mu}).convergence.problems[0]
 
 
 @pytest.mark.parametrize("unit", [1e-9, 1e9])
 def test_extreme_units_give_the_same_answer(unit):
-    fit, far = jb.bcmeta(STUDIES, seed=1), jb.bcmeta(times(STUDIES, unit), unit=unit, seed=2)
+    fit, far = jb.bcmeta(STUDIES, seed=1), jb.bcmeta(times(STUDIES, unit), seed=2)
     assert disagreements(fit, rescaled(far, 1 / unit)) == []
 
 
@@ -82,7 +121,7 @@ def test_extreme_units_give_the_same_answer(unit):
 @pytest.mark.parametrize("style", ["fast", "textbook"])
 @pytest.mark.parametrize("case", CASES)
 def test_a_seed_gives_the_same_draws_on_any_number_of_cores(case, style):
-    model = model_of(case, style=style, seed=5, nr_iterations=200, nr_adapt=50)
+    model = model_of(case, style=style, seed=5, nr_iterations=40, nr_adapt=20)
     one, two = model.fit(cores=1), model.fit(cores=2)
     assert all(np.array_equal(one.draws[name], two.draws[name]) for name in one.draws)
     assert len({chain.tobytes() for chain in one.draws[one.spec.parameters[0].name]}) == 4

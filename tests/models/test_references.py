@@ -25,15 +25,23 @@ def fitted(model, path, **arguments):
     return getattr(jb, model)(path, seed=1, **dict(sorted(arguments.items())))
 
 
+def source(file, request):
+    """A bundled data set needs no shared folder."""
+    name = file.removesuffix(".csv")
+    return (
+        name if name in jb.datasets().index else request.getfixturevalue("shared") / "data" / file
+    )
+
+
 def name_of(case):
     return "-".join([case["model"], case["data"], *map(str, case["arguments"].values())])
 
 
 @pytest.mark.parametrize("case", CORE, ids=name_of)
-def test_core_models_agree_with_long_runs(case, shared):
-    fit = fitted(case["model"], shared / "data" / case["data"], **case["arguments"])
+def test_core_models_agree_with_long_runs(case, request):
+    arguments = {"unit": case["unit"]} | case["arguments"]
+    fit = fitted(case["model"], source(case["data"], request), **arguments)
     assert fit.converged
-    assert fit.spec.unit == case["unit"]
     assert_matches(fit, case["parameters"])
     if "anchors" in case:
         assert fit.spec.direction == case["direction"]
@@ -48,19 +56,20 @@ def test_core_models_agree_with_long_runs(case, shared):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("case", FROM_R, ids=name_of)
-def test_models_of_effects_agree_with_r(case, shared):
-    fit = fitted(case["model"], shared / "data" / case["data"], **case["arguments"])
+def test_models_of_effects_agree_with_r(case, request):
+    arguments = {"unit": 1, "likelihood": "normal"} | case["arguments"]
+    fit = fitted(case["model"], source(case["data"], request), **arguments)
     assert fit.converged
     assert_matches(fit, case["parameters"])
 
 
 @pytest.mark.parametrize("data", INFORMATIVE)
 @pytest.mark.parametrize("setting", ["metarandom", "bcmeta", "bcmixmeta", "bcmixmeta_informative"])
-def test_the_figures_of_verde_and_rosner_section_4(data, setting, shared):
+def test_the_figures_of_verde_and_rosner_section_4(data, setting, request):
     model, _, informative = setting.partition("_")
     arguments = {} if model == "metarandom" else {"anchors": "extremes"}
     arguments |= INFORMATIVE[data] if informative else {}
-    fit = fitted(model, shared / "data" / f"{data}.csv", **arguments)
+    fit = fitted(model, source(f"{data}.csv", request), unit=1, **arguments)
     printed = reference("paper")[data][setting]
     mean, lower, upper = printed.get("OR") or printed["mu"]
     draws = np.exp(fit.draws["mu"]) if "OR" in printed else fit.draws["mu"]

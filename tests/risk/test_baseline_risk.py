@@ -18,6 +18,7 @@ INVERSE = {
     "probit": special.ndtr,
     "cloglog": lambda x: -np.expm1(-np.exp(x)),
 }
+ALL = {"formula": "ill ~ ."}
 
 
 @pytest.mark.parametrize("case", FROM_R, ids=lambda case: f"{case['model']}-{case['data']}")
@@ -26,6 +27,7 @@ def test_agreement_with_r(case, shared):
     if "data_ipd" in options:
         file, columns = options["data_ipd"].split(", columns ")
         options["data_ipd"] = pd.read_csv(shared / "data" / file)[columns.split(", ")]
+        options["formula"] = f"{columns.split(', ')[0]} ~ ."
     fit = getattr(jb, case["model"])(shared / "data" / case["data"], seed=1, **options)
     assert fit.converged
     assert_matches(fit, case["parameters"])
@@ -41,14 +43,15 @@ def test_the_pooled_odds_ratio_is_that_at_the_mean_baseline(shared):
 @pytest.mark.slow
 def test_the_whole_cohort_converges(shared):
     folder = shared / "data" / "jarbes"
-    fit = jb.hmr(folder / "healing.csv", data_ipd=folder / "healingipd.csv", seed=1)
+    cohort = {"data_ipd": folder / "healingipd.csv", "formula": "healing.without.amp ~ ."}
+    fit = jb.hmr(folder / "healing.csv", seed=1, **cohort)
     assert fit.converged and fit.draws["beta_ipd"].shape[2] == 17
 
 
 @short_chains
 @pytest.mark.parametrize("model", [jb.metarisk, jb.hmr])
 def test_every_combination_of_options_samples_or_is_refused(model):
-    cohort = {"data_ipd": PATIENTS} if model is jb.hmr else {}
+    cohort = {"data_ipd": PATIENTS, **ALL} if model is jb.hmr else {}
     for link, re, split, estimate, style in product(
         INVERSE, ["normal", "sm"], [False, True], [False, True], ["fast", "textbook"]
     ):
@@ -112,22 +115,41 @@ def test_the_log_likelihood_is_the_double_integral(options):
 @short_chains
 def test_a_subgroup_is_centred_once_and_coefficients_keep_their_unit():
     settings = {"seed": 1, "nr_iterations": 400}
-    fit = jb.bchmr("bcg", data_ipd=PATIENTS, **settings)
+    fit = jb.bchmr("bcg", data_ipd=PATIENTS, **ALL, **settings)
     d = fit.draws
     shift = d["beta_ipd"] @ [1, 70 - PATIENTS["age"].mean()]
     found = fit.effect({"male": 1, "age": 70}, bias_correction=0)["mean"].item()
     assert found == pytest.approx(np.mean(d["mu_2"] + d["slope"] * (d["mu_phi"] + shift)))
     assert fit.effect({}, bias_correction=1)["mean"].item() == pytest.approx(d["mu_2"].mean())
-    months = jb.bchmr("bcg", data_ipd=PATIENTS.assign(age=12 * PATIENTS["age"]), seed=2)
+    months = jb.bchmr("bcg", data_ipd=PATIENTS.assign(age=12 * PATIENTS["age"]), **ALL, seed=2)
     months.draws["beta_ipd"][..., 1] *= 12
     assert disagreements(fit, months, ["beta_ipd"]) == []
 
 
 def test_a_bad_cohort_gets_a_clear_error_and_missing_rows_stay_listed():
-    with pytest.raises(jb.InputError, match="needs data_ipd"):
+    with pytest.raises(jb.InputError, match="need data_ipd"):
         jb.hmr("bcg")
     with pytest.raises(jb.InputError, match="must be 0 or 1.*patient 1 has"):
         jb.hmr("bcg", data_ipd=PATIENTS, formula="age ~ male")
     with pytest.warns(jb.InputWarning, match="patient 3"):
-        model = jb.hmr("bcg", data_ipd=PATIENTS.assign(age=PATIENTS["age"].drop(2)), sample=False)
+        model = jb.hmr(
+            "bcg", data_ipd=PATIENTS.assign(age=PATIENTS["age"].drop(2)), **ALL, sample=False
+        )
     assert "patient 3" in " ".join(str(model.changed()).split())
+
+
+def test_a_cohorts_outcome_and_risk_factors_are_not_guessed():
+    for formula in (None, "~ age", "ill ~"):
+        with pytest.raises(jb.InputError, match="Name the cohort's outcome and risk factors"):
+            jb.hmr("bcg", data_ipd=PATIENTS, formula=formula)
+
+
+@pytest.mark.parametrize(
+    "column", [{"record": range(1001, 1041)}, {"code": [f"P{n}" for n in range(40)]}]
+)
+def test_an_identifier_is_no_risk_factor_and_is_not_kept(column):
+    cohort = PATIENTS.assign(**column)
+    with pytest.raises(jb.InputError, match=f"{next(iter(column))} in data_ipd seems to identify"):
+        jb.hmr("bcg", data_ipd=cohort, **ALL)
+    model = jb.hmr("bcg", data_ipd=cohort, formula="ill ~ age", sample=False)
+    assert list(model.spec.options["data_ipd"]) == ["ill", "age"]

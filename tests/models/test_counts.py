@@ -1,0 +1,121 @@
+"""Exact likelihoods for counts."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from cases import TRIALS
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from support import assert_mean
+
+import jarbes_py as jb
+from jarbes_py.probability import counts, kernels
+
+COLUMNS = ["events_treat", "n_treat", "events_control", "n_control"]
+
+
+def table_of(*rows):
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def test_metarandom_agrees_with_quadrature():
+    theta = np.linspace(-14, 12, 521)
+    cells = TRIALS.query("events_treat + events_control > 0")[COLUMNS].to_numpy(int)
+    chances = [
+        stats.nchypergeom_fisher.pmf(a, n + m, n, a + c, np.exp(theta)) for a, n, c, m in cells
+    ]
+    mus = np.linspace(-4, 2.5, 131)
+    taus = 0.5 * np.tan(np.pi / 2 * (np.arange(60) + 0.5) / 60)
+    effects = stats.norm.pdf(theta, mus[:, None, None], np.maximum(taus, 0.03)[:, None])
+    by_study = 0.05 * effects @ np.transpose(chances)
+    posterior = by_study.prod(axis=-1) * stats.norm.pdf(mus, 0, 2.82)[:, None]
+    posterior /= posterior.sum()
+    fit = jb.metarandom(TRIALS, seed=1, nr_iterations=5000)
+    assert_mean(fit.draws["mu"], posterior.sum(axis=1) @ mus)
+    assert_mean(fit.draws["tau"] < 0.5, posterior[:, :30].sum())
+    first = 0.05 * effects @ (theta * chances[0]) / by_study[..., 0]
+    assert_mean(fit.draws["theta"][..., 0], np.sum(posterior * first))
+
+
+def test_nielweise_2007_has_the_figures_of_an_independent_quadrature(shared):
+    fit = jb.metarandom(shared / "data/reviews/nielweise2007.csv", seed=1, nr_iterations=5000)
+    for limit, share in ((-2.079, 0.025), (-1.309, 0.5), (-0.714, 0.975)):
+        assert_mean(fit.draws["mu"] < limit, share)
+    assert len(fit.spec.not_estimable) == 1
+
+
+def test_a_rare_proportion_is_not_inflated(shared):
+    path = shared / "data/reviews/rare_proportion.csv"
+    exact, normal = (
+        jb.metarandom(path, measure="PLO", likelihood=x, seed=1) for x in ("auto", "normal")
+    )
+    medians = [np.median(x.spec.measure.natural(x.draws["mu"])) for x in (exact, normal)]
+    assert np.round(medians, 3).tolist() == [0.008, 0.015]
+
+
+def test_a_study_without_events_is_not_estimable_and_never_an_anchor():
+    empty = TRIALS["study"].iloc[3]
+    for direction in ("positive", "negative"):
+        spec = jb.bcmeta(TRIALS, anchors="extremes", direction=direction, sample=False).spec
+        assert spec.not_estimable == [empty] and empty not in spec.anchors
+    assert jb.metarandom(TRIALS, measure="RD", sample=False).spec.not_estimable == []
+    normal = jb.metarandom(TRIALS, sample=False).changed(likelihood="normal").spec
+    assert empty in normal.studies.table.index and normal.priors["mu"].sd == 1e6
+
+
+def test_no_events_in_one_arm_throughout_still_has_an_answer():
+    fit = jb.metarandom(table_of(*[(0, 100, c, 100) for c in (3, 5, 2, 4)]), seed=1)
+    lower, upper = np.quantile(fit.draws["mu"], [0.025, 0.975])
+    assert fit.converged and -10 < lower < upper < 0
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (table_of((0, 10, 0, 10), (0, 20, 0, 20)), {}, "No study has any event"),
+        (table_of((10, 10, 10, 10), (0, 20, 0, 20)), {}, "everyone or no one"),
+        ("covid_hypertension", {"likelihood": "exact"}, "needs every study's counts"),
+        (TRIALS, {"likelihood": "binomial"}, "'auto', 'exact' or 'normal'"),
+        (TRIALS, {"cluster": "centre", "sampling_correlation": 0.5}, "likelihood='normal'"),
+    ],
+)
+def test_what_counts_cannot_answer_is_refused(data, options, message):
+    with pytest.raises(jb.InputError, match=message):
+        jb.metarandom(data, sample=False, **options)
+
+
+def test_sparse_differences_are_not_pulled_towards_the_smaller_arm():
+    rng = np.random.default_rng(1)
+    rows = [(rng.binomial(50, 0.003), 50, rng.binomial(200, 0.003), 200) for _ in range(3000)]
+    y, se = counts.steady_differences(table_of(*rows))
+    true_se = np.sqrt(0.003 * (1 / 50 + 1 / 200))
+    assert abs(np.average(y, weights=se**-2)) < 4 * true_se / np.sqrt(len(y))
+    assert np.median(se) == pytest.approx(true_se, rel=0.1)
+
+
+arms = st.integers(1, 7).flatmap(
+    lambda digits: st.integers(2, 10**digits).flatmap(
+        lambda n: st.tuples(st.integers(0, n), st.just(n))
+    )
+)
+
+
+@given(arms, arms, st.sampled_from(["OR", "RR", "IRR", "PLO"]))
+def test_kernels_follow_any_likelihood_with_few_terms(treated, control, measure):
+    table = table_of((*treated, *control))
+    table = table.assign(
+        events=treated[0], n=treated[1], time_treat=treated[1], time_control=control[1]
+    )
+    if not counts.is_estimable(table, measure)[0]:
+        return
+    table = jb.read_studies(table[list(counts.COLUMNS[measure])], measure=measure)
+    (log_likelihood,), (y, se) = (
+        counts.log_likelihoods(table, measure),
+        table.loc[0, ["TE", "seTE"]],
+    )
+    found = kernels.approximate([kernels.Curve(log_likelihood, y, se, 13)], 30)
+    theta = y + se * np.linspace(-4, 4, 57)
+    sums = np.exp(-0.5 * ((theta[:, None] - found.centre) / found.width) ** 2) @ found.weight[0]
+    assert len(found.centre) < 80
+    assert sums == pytest.approx(np.exp(log_likelihood(theta) - found.log_peak), abs=0.05)

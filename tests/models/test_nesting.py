@@ -1,0 +1,83 @@
+"""Several effects a study, and subgroups."""
+
+import numpy as np
+import pytest
+from cases import NESTED, STUDIES
+from support import MANY, assert_mean
+
+import jarbes_py as jb
+from jarbes_py.summary.evidence import bias_evidence
+
+Y, SE = NESTED["TE"].to_numpy(), NESTED["seTE"].to_numpy()
+SAME = np.equal.outer(*[NESTED["lab"].to_numpy()] * 2) * 1.0
+
+
+@pytest.mark.parametrize("rho", [0, 0.5])
+def test_metarandom_agrees_with_quadrature(rho):
+    middles = (np.arange(80) + 0.5) / 80
+    tau, share = (x.ravel() for x in np.meshgrid(jb.HalfNormal(1).quantile(middles), middles))
+    between, within = (tau**2 * (1 - share))[:, None, None], (tau**2 * share)[:, None, None]
+    of_effects = between * SAME + within * np.eye(10)
+    precision = np.linalg.inv(of_effects + np.outer(SE, SE) * (rho * SAME + (1 - rho) * np.eye(10)))
+    information = precision.sum(axis=(1, 2))
+    mu = (precision @ Y).sum(axis=1) / information
+    pulls = np.einsum("tij,tj->ti", precision, Y - mu[:, None])
+    log_p = np.linalg.slogdet(precision)[1] - np.log(information) - pulls @ Y
+    p = np.exp((log_p - log_p.max()) / 2)
+    p /= p.sum()
+    options = {"cluster": "lab", "sampling_correlation": rho, "prior_tau": jb.HalfNormal(1)}
+    fit = jb.metarandom(NESTED, seed=1, **options)
+    assert_mean(fit.draws["mu"], p @ mu)
+    assert_mean(fit.draws["tau_row"], p @ within.ravel() ** 0.5)
+    assert_mean(fit.draws["tau_study"], p @ between.ravel() ** 0.5)
+    theta = p @ (mu[:, None] + np.einsum("tij,tj->ti", of_effects, pulls))
+    for row in range(10):
+        assert_mean(fit.draws["theta"][..., row], theta[row], sigmas=MANY)
+    assert_mean(fit.draws["theta_study"][..., 0], p @ (mu + between.ravel() * (pulls @ SAME[0])))
+
+
+@pytest.mark.parametrize(
+    ("file", "cluster", "metafor"),
+    [
+        ("assink2016", None, {"mu": 0.427, "tau_study": 0.433, "tau_row": 0.335}),
+        ("konstantopoulos2011", "district", {"mu": 0.185, "tau_study": 0.255, "tau_row": 0.181}),
+    ],
+)
+def test_real_reviews_agree_with_metafor(file, cluster, metafor, shared):
+    fit = jb.metarandom(shared / f"data/reviews/{file}.csv", cluster=cluster, seed=1)
+    for name, estimate in metafor.items():  # A mode need not be a median, but is near it.
+        assert 0.35 < np.mean(fit.draws[name] < estimate) < 0.65
+
+
+def test_districts_are_not_mistaken_for_bias(shared):
+    fit = jb.bcmixmeta(shared / "data/reviews/konstantopoulos2011.csv", cluster="district", seed=1)
+    assert bias_evidence(fit.spec, fit.draws).grade in ("weak", "little")
+
+
+def test_repeated_labels_nest_by_default_and_labels_belong_to_studies():
+    table = STUDIES.assign(study=NESTED["lab"])
+    fit = jb.bcmeta(table, seed=1)
+    assert fit.spec.labels("nest") == list("abcdef") and set(fit.spec.anchors) < set("abcdef")
+    assert np.array_equal(fit.draws["I"][..., 0], fit.draws["I"][..., 2])
+    assert fit.log_likelihood().shape[2] == 6
+    assert not jb.bcmeta(table, cluster=False, sample=False).spec.nesting
+    assert "treated as independent" in " ".join(jb.dpmeta(table, sample=False).spec.assumptions)
+
+
+def test_leave_one_out_drops_whole_studies():
+    table = (
+        jb.metarandom(NESTED, cluster="lab", prior_tau=jb.Fixed(0), seed=1).leave_one_out().table
+    )
+    assert list(table.index) == ["(none)", *"abcdef"]
+    expected = np.average(Y[3:], weights=SE[3:] ** -2)
+    assert table.loc["a", "mean"] == pytest.approx(
+        expected, abs=4 * np.sum(SE[3:] ** -2) ** -0.5 / 30
+    )
+
+
+def test_each_subgroup_has_its_own_pooled_effect():
+    fit = jb.metarandom(STUDIES, subgroups="design", prior_tau=jb.Fixed(0), seed=1)
+    for place, name in enumerate(fit.spec.labels("subgroup")):
+        own = STUDIES[STUDIES["design"] == name]
+        expected = np.average(own["TE"], weights=own["seTE"] ** -2)
+        assert_mean(fit.draws["mu_subgroup"][..., place], expected)
