@@ -43,7 +43,7 @@ def test_equations_are_as_reviewed():
     assert text == (GOLDEN / "equations.tex").read_text()
 
 
-@pytest.mark.parametrize("path", GOLDEN.glob("*.bug"), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.bug")), ids=lambda path: path.stem)
 def test_scripts_have_no_litter(path):
     litter = r"(?<![\w.\]])1 \*|/ 1(?![\d.])|[^<][+-] (0(?![\d.])|-)|[1-9]\d{8}|# \(\d+\)$"
     assert re.findall(litter, path.read_text(), re.M) == []
