@@ -57,7 +57,7 @@ def review(fit: Classical, kind: str) -> Review:
 def report(fit: Classical, control_risk: Any, looks: dict[str, Any]) -> Document:
     sections = words.sections(fit, control_risk)
     finding, *meaning = sections["Result"]
-    has_risk = control_risk is not None or absolute.typical_risk(fit.data)
+    has_risk = control_risk is not None or bool(absolute.typical_risk(fit.data))
     return Document(
         title=words.heading(fit),
         finding=finding,
@@ -77,9 +77,9 @@ def report(fit: Classical, control_risk: Any, looks: dict[str, Any]) -> Document
             "Subgroups": [bullets(sections["Subgroups"])],
             "Bias": [content.figure(fit.plot, "funnel", looks)],
             "Studies": [
-                tables.of_studies(fit.data, fit.studies(), fit.measure),
+                tables.of_studies(fit.data, fit.studies(), is_peto=fit.method == "Peto"),
                 bullets(sections["Data"]),
             ],
-            "Methods": content.methods_blocks(words.methods(fit)),
+            "Methods": content.methods_blocks(words.methods(fit), [absolute.METHOD] * has_risk),
         },
     )

@@ -37,7 +37,7 @@ def content(
 ) -> Document:
     """`others` holds other methods' pooled effects, and `looks` the forest plot's options."""
     draw = partial(plots.plot, spec, draws, converged=convergence.converged)
-    available = plots.kinds_for(spec)
+    available = set(plots.kinds_for(spec)) - _idle_plots(spec)
 
     def figures(*wanted: str) -> list[Block]:
         return [figure(draw, kind, looks) for kind in wanted if kind in available]
@@ -45,10 +45,14 @@ def content(
     about_bias = bias.sentences(spec, draws, each_kind=False)
     is_average = bool(spec.name_of(Role.MECHANISM_EFFECT))
     results: list[Block] = figures("forest")
+    text, further = methods(spec, run, convergence), []
+    if refits is not None:
+        further.append("In sensitivity analyses, we refitted under the assumptions in their table.")
     if control_risk is not None or (
         spec.name_of(Role.POOLED) and absolute.typical_risk(spec.all_studies)
     ):
         results.append(tables.of_absolute(absolute.absolute(spec, draws, control_risk)))
+        further.append(absolute.METHOD)
     every_study = with_every_row(spec, studies(spec, draws))
     versions = "; ".join(f"{name} {version}" for name, version in run.versions.items())
     sections: dict[str, list[Block]] = {
@@ -61,10 +65,10 @@ def content(
         ],
         "Sensitivity analyses": [] if refits is None else [tables.of_refits(refits, spec.measure)],
         "Studies": [
-            tables.of_studies(spec.all_studies, every_study, spec.measure),
+            tables.of_studies(spec.all_studies, every_study),
             bullets(account.data(spec)),
         ],
-        "Methods": methods_blocks(methods(spec, run, convergence)),
+        "Methods": methods_blocks(text, further),
         "The model in detail": [
             bullets(
                 [*spec.assumptions, *account.priors(spec), *account.sampling(run, convergence)]
@@ -80,13 +84,22 @@ def content(
         f"The computation {'converged' if convergence.converged else 'did not converge'}."
     )
     return Document(
-        title=f"{spec.title} of {sizes.of_studies(spec)}",
+        title=f"{spec.title}: {sizes.of_studies(spec)}",
         finding=findings.finding(spec, draws),
         brief={"What it means": findings.meaning(spec, draws, control_risk), account.TRUST: doubts},
         sections=sections,
         estimates=_estimates(spec, draws, others),
         warning="" if convergence.converged else account.not_converged(run, convergence),
     )
+
+
+def _idle_plots(spec: Spec) -> set[str]:
+    """Those that apply, but would show nothing new."""
+    idle = set() if findings.covariates(spec) else {"regression"}
+    chances = {kind: row["probability"] for kind, row in spec.facts.get("mechanisms", {}).items()}
+    if chances and chances.get("selection", 0) + chances.get("hacking", 0) < 0.05:
+        idle.add("selection")
+    return idle
 
 
 def figure(draw: Callable[..., Any], kind: str, looks: dict[str, Any]) -> Figure:
@@ -101,8 +114,8 @@ def left_out(reasons: dict[str, str]) -> list[str]:
     return [f"{rows} left out: see Studies."] if reasons else []
 
 
-def methods_blocks(text: Methods) -> list[Block]:
-    paragraphs = [" ".join(sentences) for sentences in text.paragraphs if sentences]
+def methods_blocks(text: Methods, further: list[str]) -> list[Block]:
+    paragraphs = [" ".join(sentences) for sentences in [*text.paragraphs, further] if sentences]
     return [Text("paragraph", paragraphs), Text("references", text.references)]
 
 

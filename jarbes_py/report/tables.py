@@ -7,7 +7,8 @@ import pandas as pd
 
 from jarbes_py.report.document import Table
 from jarbes_py.spec import Draws, Spec
-from jarbes_py.studies import Measure, Studies
+from jarbes_py.studies import Measure, Studies, get_measure
+from jarbes_py.studies.collection import PETO
 from jarbes_py.studies.effects import Z_95
 from jarbes_py.summary import absolute, kinds, sizes, subgroups, tables
 from jarbes_py.summary.convergence import scalars
@@ -81,8 +82,9 @@ def of_refits(table: pd.DataFrame, measure: Measure) -> Table:
     return _without_empty_columns(Table(caption, header, rows))
 
 
-def of_studies(studies: Studies, table: pd.DataFrame, measure: Measure) -> Table:
+def of_studies(studies: Studies, table: pd.DataFrame, is_peto: bool = False) -> Table:
     """`table` is that of a fit's `studies()`, on the analysis scale."""
+    measure = get_measure(studies.measure)
 
     def limits(*columns: np.ndarray) -> list[str]:
         return [interval(row) for row in measure.natural(np.column_stack(columns))]
@@ -105,11 +107,13 @@ def of_studies(studies: Studies, table: pd.DataFrame, measure: Measure) -> Table
     if "weight" in table:
         columns["Weight"] = ["" if np.isnan(x) else f"{x:.1f}%" for x in table["weight"]]
     if "p_biased" in table:
-        columns["Probability of bias"] = [
+        columns["Probability of outlying bias"] = [
             f"Assumed {anchor}" if anchor else "" if np.isnan(chance) else percent(chance)
             for chance, anchor in zip(table["p_biased"], table["anchor"], strict=True)
         ]
     caption += f". {hidden:,} more are not shown." if hidden > 0 else "."
+    if studies.zero_cells and not is_peto and PETO not in studies.notes:
+        caption += " To show a study with a zero cell, 0.5 was added to its cells."
     return Table(caption, list(columns), list(zip(*columns.values(), strict=False)), text_columns)
 
 

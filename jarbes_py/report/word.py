@@ -17,6 +17,7 @@ from jarbes_py.support.wording import printable
 
 _A4, _MARGIN, _WIDTH, _TALLEST = (210, 297), 20, 170, 230  # Millimetres.
 _DPI = 200
+_SHORT = 16  # A table of so many rows stays on one page.
 _STYLES = {"paragraph": None, "bullets": "List Bullet", "references": "Small", "code": "Code"}
 
 
@@ -116,6 +117,8 @@ def _table(file: Any, label: str, block: Table) -> None:
         for index, (cell, text) in enumerate(zip(row.cells, line, strict=True)):
             paragraph = _styled(cell.paragraphs[0], "Cell")
             _run(paragraph, text).bold = line is block.header
+            if len(lines) <= _SHORT and line is not lines[-1]:
+                paragraph.paragraph_format.keep_with_next = True
             if index >= block.text_columns:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     file.add_paragraph(style="Small")

@@ -23,6 +23,7 @@ _TREATED: dict[str | None, Callable[[float, np.ndarray], np.ndarray]] = {
     "HR": lambda risk, ratio: 1 - (1 - risk) ** ratio,
     "RD": lambda risk, difference: risk + difference,
 }
+METHOD = "Absolute effects apply the pooled effect and its limits to an assumed control risk."
 _COLUMNS = ["control", "treated", "treated_lower", "treated_upper", "difference", "lower", "upper"]
 
 

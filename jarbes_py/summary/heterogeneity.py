@@ -36,15 +36,19 @@ class SmallStudyTest(NamedTuple):
 
 def i_squared(spec: Spec, draws: Draws) -> np.ndarray | None:
     """The draws of I2 in percent, where one SD describes how the true effects differ."""
+    if (typical := typical_variance(spec)) is None:
+        return None
+    variance = spec.pick(draws, Role.HETEROGENEITY) ** 2
+    return 100 * variance / (variance + typical)
+
+
+def typical_variance(spec: Spec) -> float | None:
     has_tau = spec.name_of(Role.HETEROGENEITY) == "tau" and not spec.name_of(Role.ARM_MEAN)
     if not has_tau or isinstance(spec.priors.get("tau"), Fixed):
         return None
     y, se = _scores(spec) if spec.likelihood == "exact" else _reported(spec)
     problem = _problem(y, se, _covariates(spec))
-    if problem is None:
-        return None
-    variance = spec.pick(draws, Role.HETEROGENEITY) ** 2
-    return 100 * variance / (variance + problem.typical_variance)
+    return problem.typical_variance if problem else None
 
 
 def small_study_test(spec: Spec) -> SmallStudyTest | None:

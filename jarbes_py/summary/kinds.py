@@ -38,7 +38,3 @@ def not_allowed(spec: Spec) -> str:
 def sees_funnel(spec: Spec) -> bool:
     """Whether the model can explain a difference between small and large studies."""
     return bool({"selection", "hacking", "small_study"} & set(spec.biases))
-
-
-def of(spec: Spec) -> tuple[str, ...]:
-    return spec.biases

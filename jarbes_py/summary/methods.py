@@ -8,7 +8,7 @@ from jarbes_py.summary import findings, kinds, sizes, subgroups, trust
 from jarbes_py.summary.citations import WORKS, Methods, References
 from jarbes_py.summary.coefficients import Terms
 from jarbes_py.summary.convergence import Convergence
-from jarbes_py.summary.heterogeneity import small_study_test
+from jarbes_py.summary.heterogeneity import small_study_test, typical_variance
 from jarbes_py.support.wording import count, listed, listing, mid_sentence, plain
 
 # The options that the sentences below describe. Any other is listed as it was given.
@@ -25,7 +25,6 @@ _EXACT = {
     "IRR": "a binomial likelihood, given each study's total of events and its person-times",
     "PLO": "a binomial likelihood",
     "RR": "binomial likelihoods in both arms, with each study's own risk integrated out",
-    "RD": "binomial likelihoods in both arms, with each study's own risk integrated out",
 }
 _FAMILIES = {
     "Normal": "normal with mean {mean} and standard deviation {sd}",
@@ -118,6 +117,8 @@ def _model(spec: Spec, works: References) -> list[str]:
     title, cited = mid_sentence(spec.title), works.cite(*spec.citations)
     found = [f"We ran a Bayesian {title}{cited}, with the function {spec.model}."]
     found += [*_likelihood(spec), *_effects(spec), *_mean(spec)]
+    if typical_variance(spec):
+        found.append(f"We computed I²{works.cite('I2')} from each draw of the between-study SD.")
     if others := [
         f"{name} = {value}"
         for name, value in spec.options.items()
@@ -136,6 +137,11 @@ def _likelihood(spec: Spec) -> list[str]:
         ]
     if spec.likelihood == "arm means":
         return ["Each arm's mean and variance came from normal outcomes, with one SD a study."]
+    if spec.likelihood == "exact" and spec.measure.code == "RD":
+        return [
+            "Each observed risk difference had a normal likelihood, with its variance from risks "
+            "shrunk towards those of all studies; nothing was added to zero cells."
+        ]
     if spec.likelihood == "exact":
         exact = _EXACT[str(spec.measure.code)]
         return [f"The counts had {exact}; nothing was added to zero cells."]
@@ -237,7 +243,7 @@ def _mechanisms(spec: Spec) -> list[str]:
             "1.96, and a share of those still not significant went unpublished."
         )
     if "small_study" in allowed:
-        growth = _GROWTH[tuple(spec.facts.get("powers", [spec.options.get("power") or 1]))]
+        growth = _GROWTH[tuple(spec.facts["powers"])]
         found.append(f"Under small-study effects, the bias was in proportion to {growth}.")
     if "mixture" in allowed:
         law = (

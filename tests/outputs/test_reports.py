@@ -94,6 +94,7 @@ def run(line):
     return stop.value.code
 
 
+@pytest.mark.slow
 def test_the_command_line_writes_and_prints_the_parts(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     fit = jb.metarandom("bcg", subgroups="allocation", seed=1)
