@@ -85,7 +85,7 @@ def _files(
     engine, seed = ENGINES[to], settings.chosen_seed()
     program = engine.program(definition, edited, settings.style)
     script, style, monitors = program.script, program.style, program.monitors
-    adapt, burnin, length = settings.lengths(program, len(definition.spec.studies.table))
+    adapt, burnin, length = engine.lengths(program, settings, len(definition.spec.studies.table))
     thin = settings.nr_thin if length or style == "fast" else max(settings.nr_thin, _TEXTBOOK_THIN)
     length = length or _DRAWS
     run = Run(

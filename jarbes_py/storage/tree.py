@@ -20,12 +20,7 @@ def to_tree(spec: Spec, draws: Draws, log_likelihood: np.ndarray | None) -> xr.D
     def group(variables: dict[str, tuple[tuple[str, ...], Any]]) -> xr.Dataset:
         dims = dict.fromkeys(dim for own, _ in variables.values() for dim in own)
         coords = {dim: sample[dim] if dim in sample else spec.labels(dim) for dim in dims}
-        # xarray lets no dimension have a variable's name, as "mechanism" would.
-        names = {dim: f"{dim}_name" if dim in variables else dim for dim in dims}
-        return xr.Dataset(
-            {name: ([names[dim] for dim in own], x) for name, (own, x) in variables.items()},
-            {names[dim]: labels for dim, labels in coords.items()},
-        )
+        return xr.Dataset(variables, coords)
 
     (outcome, *given), table, dim = spec.observed, spec.studies.table, spec.observation_dim
     by_row = {name: table[name].to_numpy() for name in given}

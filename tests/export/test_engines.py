@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from cases import CASES, GRAMS, STUDIES, model_of
 from support import disagreements
@@ -23,10 +24,14 @@ def succeed(command, folder, **options):
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
 
 
-def in_prefix(command, folder):
-    if not (prefix := os.environ.get("JARBES_ENGINES")):
+def prefix():
+    if "JARBES_ENGINES" not in os.environ:
         pytest.skip("needs NIMBLE and CmdStan, in the conda prefix that JARBES_ENGINES names")
-    succeed(["micromamba", "run", "-p", prefix, *command], folder)
+    return Path(os.environ["JARBES_ENGINES"])
+
+
+def in_prefix(command, folder):
+    succeed(["micromamba", "run", "-p", prefix(), *command], folder)
 
 
 def run(folder, to):
@@ -47,37 +52,65 @@ def assert_agrees(model, to, folder, **settings):
     theirs, ours = jb.read_draws(folder), model.fit(seed=2, nr_iterations=4000)
     assert theirs.run.engine.lower() == to
     assert list(theirs.studies().index) == list(ours.studies().index)
-    assert theirs.idata["log_likelihood"].sizes["study"] == len(ours.studies())
+    observed = ours.idata["observed_data"].sizes
+    assert observed.items() <= theirs.idata["log_likelihood"].sizes.items()
     assert disagreements(ours, theirs) == []
 
 
-# Effects in hundreds, biased downwards; and effects near 1, biased upwards. The priors are firm,
-# since under the default ones the textbook scripts need millions of iterations.
-FIRM = {"prior_tau": jb.LogNormal(-0.7, 0.4), "prior_p_bias": jb.Beta(3, 5)}
-LARGE = {"prior_tau": jb.LogNormal(3.9, 0.4), "prior_B": jb.Uniform(-600, 0), "anchors": "extremes"}
-CORE = {
-    "metarandom": (jb.metarandom, GRAMS, {"formula": "~ dose", "prior_mu": jb.Normal(0, 300)}),
-    "bcmeta-quartile": (jb.bcmeta, STUDIES, FIRM | {"prior_B": jb.Normal(2, 1)}),
-    "bcmeta-extremes": (jb.bcmeta, GRAMS, LARGE),
-    "bcmixmeta-quartile": (jb.bcmixmeta, STUDIES, FIRM | {"prior_B": jb.Normal(2, 1)}),
-    "bcmixmeta-extremes": (jb.bcmixmeta, GRAMS, LARGE),
-}
+def firm(case, **more):
+    """Under the default priors, the mixtures' textbook scripts need millions of iterations."""
+    model = model_of(case, **more)
+    unit, sign = model.spec.unit, -1 if model.spec.direction == "negative" else 1
+    priors = {"tau": jb.LogNormal(np.log(0.5 * unit), 0.4), "p_bias": jb.Beta(3, 5)}
+    priors["B"] = jb.Uniform(*sorted([0, 6 * sign * unit]))
+    if "p_bias" not in model.priors:
+        return model
+    return model.changed(**{f"prior_{x}": prior for x, prior in priors.items() if x in model.priors})
 
 
-@pytest.mark.parametrize("to", ["jags", "nimble", "stan"])
-@pytest.mark.parametrize("case", CORE)
-def test_core_models_agree(case, to, tmp_path):
-    model, data, options = CORE[case]
-    assert_agrees(model(data, sample=False, **options), to, tmp_path)
+# NIMBLE and Stan compile for most of a minute, so each case joins several features.
+TWO_COLUMNS = {"bias_formula": "~ dose + n", "prior_mu": jb.Normal(0, 2)}
+COMPILED = [
+    ("selection-counts", {}, "nimble stan"),
+    ("rates", {}, "nimble stan"),
+    ("rated", {"sampling_correlation": 0.5, "subgroups": "design"}, "nimble stan"),
+    ("hmr", {}, "nimble stan"),
+    ("hacking", {}, "stan"),
+    ("bcmixmeta-both", TWO_COLUMNS, "stan"),
+    ("nested-counts", {"measure": "RR"}, "stan"),
+    ("designs-counts", {}, "stan"),
+    ("bcmixmeta-extremes", {}, "nimble"),
+    ("dpmetareg", {}, "nimble"),
+    ("armmeta", {}, "nimble"),
+]
+PLANNED = [(case, more, to) for case, more, engines in COMPILED for to in engines.split()]
+PLANNED += [(case, more, "jags") for case, more, _ in COMPILED[:3]]
+if shutil.which("OpenBUGS"):  # No package offers it, so it cannot be demanded.
+    PLANNED += [(case, {}, "openbugs") for case in CASES if case != "bcmixmeta-crowded"]
 
 
-@pytest.mark.parametrize(
-    ("case", "to"),
-    [(case, "nimble") for case in ("b3lmeta", "dpmetareg", "hmr", "armmeta")]
-    + [(case, "stan") for case in ("b3lmeta", "bcmixmeta-both", "metarisk", "hmr")],
-)
-def test_other_families_agree(case, to, tmp_path):
-    assert_agrees(model_of(case), to, tmp_path)
+@pytest.mark.parametrize(("case", "more", "to"), PLANNED, ids=[f"{x[0]}-{x[2]}" for x in PLANNED])
+def test_exports_agree_with_our_fit(case, more, to, tmp_path):
+    thin = 1 if to == "stan" else 10
+    assert_agrees(firm(case, **more), to, tmp_path, nr_iterations=2500 * thin, nr_thin=thin)
+
+
+def test_an_average_agrees_member_by_member(tmp_path):
+    model = jb.meta(STUDIES, bias=["none", "selection", "small_study"], sample=False)
+    for folder in model.export(tmp_path, seed=1, nr_iterations=10_000).iterdir():
+        if folder.is_dir():
+            run(folder, "jags")
+    assert disagreements(model.fit(seed=2), jb.read_draws(tmp_path), ["mu", "tau", "omega"]) == []
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_stan_program_parses_or_is_refused(case, tmp_path):
+    try:
+        model_of(case).export(tmp_path, "stan")
+    except jb.InputError as error:
+        assert CASES[case][0].startswith(("dp", "bcdp", "bcbnp", "armmeta")) and "jags" in str(error)
+    else:
+        succeed([prefix() / "bin/cmdstan/bin/stanc", "model.stan"], tmp_path)
 
 
 @pytest.mark.parametrize("style", ["textbook", "fast"])

@@ -18,8 +18,8 @@ from jarbes_py.bugs.data_files import bugs_list, read_bugs_list
 from jarbes_py.bugs.nodes import nodes
 from jarbes_py.sampling import backends
 
-DISTRIBUTIONS = "dnorm dunif dlogis dt dlnorm dgamma dbeta dbern dcat dbin"
-FUNCTIONS = "pow abs sqrt exp max mean inprod logit probit cloglog for in"
+DISTRIBUTIONS = "dnorm dunif dlogis dt dlnorm dgamma dbeta dbern dcat dbin dpois dhyper"
+FUNCTIONS = "pow abs sqrt exp max mean inprod logit phi cloglog for in min log equals step"
 
 
 def faults(script):
