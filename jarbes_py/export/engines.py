@@ -73,8 +73,8 @@ class OpenBugs(Engine):
         for name, prior in definition.spec.priors.items():
             if prior.arguments.get("df", 1) < 1:
                 raise InputError(
-                    f"OpenBUGS needs a t with at least 1 degree of freedom, and the prior of {name} "
-                    f"is {prior}. Change that, or export to jags."
+                    f"OpenBUGS needs a t with at least 1 degree of freedom, and {name} has the "
+                    f"prior {prior}. Change that, or export to jags."
                 )
         return program
 

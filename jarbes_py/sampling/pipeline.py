@@ -28,6 +28,7 @@ class Sampler:
         values = starts(program, seeds, settings.nr_chains)
         values = [seeded(start, seeds, chain) for chain, start in enumerate(values)]
         cores = settings.chosen_cores()
+        backends.check(settings.backend, *spec.studies.table[["TE", "seTE"]].to_numpy(float).T)
         self.chains = backends.start_chains(
             settings.backend, program.script, program.data, values, cores, bar.advance
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cases import CASES, GRAMS, STUDIES, model_of
+from cases import CASES, STUDIES, model_of
 from support import disagreements
 
 import jarbes_py as jb
@@ -65,7 +65,9 @@ def firm(case, **more):
     priors["B"] = jb.Uniform(*sorted([0, 6 * sign * unit]))
     if "p_bias" not in model.priors:
         return model
-    return model.changed(**{f"prior_{x}": prior for x, prior in priors.items() if x in model.priors})
+    return model.changed(
+        **{f"prior_{x}": prior for x, prior in priors.items() if x in model.priors}
+    )
 
 
 # NIMBLE and Stan compile for most of a minute, so each case joins several features.
@@ -108,7 +110,9 @@ def test_every_stan_program_parses_or_is_refused(case, tmp_path):
     try:
         model_of(case).export(tmp_path, "stan")
     except jb.InputError as error:
-        assert CASES[case][0].startswith(("dp", "bcdp", "bcbnp", "armmeta")) and "jags" in str(error)
+        assert CASES[case][0].startswith(("dp", "bcdp", "bcbnp", "armmeta")) and "jags" in str(
+            error
+        )
     else:
         succeed([prefix() / "bin/cmdstan/bin/stanc", "model.stan"], tmp_path)
 

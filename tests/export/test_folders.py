@@ -41,7 +41,7 @@ def test_the_lint_notices_what_only_jags_reads():
 
 @pytest.mark.parametrize("case", CASES)
 def test_the_openbugs_folder_is_portable_and_runs_in_jags(case, tmp_path):
-    model = model_of(case)
+    model = model_of(case, style="textbook")
     model.export(tmp_path, "openbugs", seed=1)
     script = (tmp_path / "model.txt").read_text()
     data, start = (read_bugs_list((tmp_path / x).read_text()) for x in ("data.txt", "inits1.txt"))
@@ -51,6 +51,7 @@ def test_the_openbugs_folder_is_portable_and_runs_in_jags(case, tmp_path):
         np.testing.assert_array_equal(values.filled(np.nan), expected.filled(np.nan))
     unknown = {x for x in nodes(script, "~") if x not in data or np.ma.is_masked(data[x])}
     assert set(start) == unknown
+    script = model.textbook  # Which differs only in the arguments of dhyper.
     first = model.spec.parameters[0].name
     assert np.isfinite(
         backends.start_chains("auto", script, data, [start]).sample([first], 5, 1)[first]

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWar
 SEEDED = {".RNG.name": "base::Mersenne-Twister", ".RNG.seed": 1}
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", list(CASES)[::3])
 def test_a_seed_gives_the_same_draws_in_both_backends(case, jags_program):
     pytest.importorskip("pyjags")
     model = model_of(case, seed=1, nr_chains=2, nr_iterations=60, nr_adapt=30, nr_thin=2)

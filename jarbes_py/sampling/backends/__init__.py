@@ -10,7 +10,7 @@ from jarbes_py.errors import InputError
 from jarbes_py.sampling.backends import library, program
 from jarbes_py.sampling.backends.stepping import JagsFailure, interrupt_all
 
-__all__ = ["Chains", "JagsFailure", "chosen", "interrupt_all", "start_chains", "versions"]
+__all__ = ["Chains", "JagsFailure", "check", "chosen", "interrupt_all", "start_chains", "versions"]
 
 _BACKENDS = {"pyjags": library, "program": program}
 
@@ -40,6 +40,12 @@ def chosen(backend: str) -> str:
             raise InputError("pyjags is not installed. Leave backend out, to run the JAGS program.")
         return "program"
     return "pyjags"
+
+
+def check(backend: str, effects: np.ndarray, errors: np.ndarray) -> None:
+    """Refuse studies that this backend would get wrong."""
+    if chosen(backend) == "program":
+        program.check_digits(effects, errors)
 
 
 def start_chains(

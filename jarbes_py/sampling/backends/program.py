@@ -100,7 +100,6 @@ class Chains:
         cores: int = 1,
         advance: Callable[[int], None] = lambda iterations: None,
     ) -> None:
-        _check_digits(np.asarray(data.get("y", 0.0)), np.asarray(data.get("se", 0.0)))
         data = data or {"unused": 0}  # JAGS cannot read an empty file.
         shared = {"model.bug": script, "data.R": r_dump(data)}
 
@@ -149,7 +148,8 @@ def _array(numbers: str, sizes: str) -> np.ndarray:
     return np.moveaxis(values.reshape(shape[:-1], order="F"), -1, 0)
 
 
-def _check_digits(effects: np.ndarray, errors: np.ndarray) -> None:
+def check_digits(effects: np.ndarray, errors: np.ndarray) -> None:
+    """Refuse effects whose draws the program would round into a few values."""
     if np.abs(effects).min() > 1000 * max(np.ptp(effects), errors.min()) > 0:
         raise InputError(
             "The effects agree in their first 3 digits, and the JAGS program reports only 6. "
