@@ -12,3 +12,7 @@ def __getattr__(name: str) -> Any:
     if name not in (*MODELS, *ALIASES):
         raise AttributeError(name)
     return public_function(name)
+
+
+def __dir__() -> list[str]:
+    return [*MODELS, *ALIASES]

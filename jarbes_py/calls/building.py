@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from jarbes_py.calls.arguments import FROM_R, INPUT, MODEL, SAMPLING, arguments_of
-from jarbes_py.calls.r_arguments import RENAMED, translate
+from jarbes_py.calls.r_arguments import translate
 from jarbes_py.errors import InputError, InputWarning
 from jarbes_py.models import define, form_of, model_function
 from jarbes_py.probability.priors import Prior
@@ -53,8 +53,6 @@ def _first_four_columns(data: Source, reading: dict[str, Any]) -> dict[str, str]
 
 
 def _unknown(model: str, key: str) -> str:
-    if key in RENAMED:
-        return f"R's {key} is not an argument here. Use {RENAMED[key]}=."
     close = get_close_matches(key, list(arguments_of(model)), n=1)
     hint = f"Did you mean {close[0]}?" if close else f"help(jb.{model}) lists its arguments."
     return f"{model} has no argument {key!r}. {hint}"

@@ -88,7 +88,6 @@ R_ARGUMENTS = [
 ]
 # R's defaults that are ours too. R lets them stand where the model has no use for them.
 _SHARED_DEFAULTS = {"df": 4, "df_lower": 3, "df_upper": 20, "nu": 0.5, "b_0": 1, "b_1": 2}
-RENAMED = {"parallel": "cores", "be_quiet": "progress"}
 
 
 def accepted_by(options: Set[str]) -> Iterator[tuple[RArgument, tuple[str, ...]]]:

@@ -14,6 +14,7 @@ from jarbes_py.probability.links import LINKS
 from jarbes_py.spec import Draws, Role, Spec, joined
 
 _MOST_ROUNDS = 1000  # By then nearly all new studies fall in one band of z, so selection is idle.
+_OVERSHOOT = 0.5  # The scale of the half-normal by which a hacked z passes significance.
 _RANKED = 9  # Counts drawn, of which the one with the rank of the selected sampling error is kept.
 
 
@@ -110,6 +111,7 @@ def _select(
     study = study_numbers(spec)
     shares = np.eye(study.max() + 1)[study] / se[:, None] ** 2
     shares /= shares.sum(axis=0)
+    typical = np.sqrt(se**2 @ shares)
     upward = {"positive": 1, "negative": 0}.get(
         spec.direction or "", spec.facts.get("p_positive", 0.5)
     )
@@ -117,8 +119,13 @@ def _select(
     selective = active = np.flatnonzero(draws["omega"][:, -1] < 1)
     waiting = np.ones((len(active), shares.shape[1]), bool)
     for _ in range(_MOST_ROUNDS):
-        z = signs[active] * ((effects[active] + se * errors[active]) @ shares)
-        band = (z[..., None] < np.sqrt(se**2 @ shares)[:, None] * spec.facts["cuts"]).sum(axis=-1)
+        z = signs[active] * ((effects[active] + se * errors[active]) @ shares) / typical
+        band = (z[..., None] < spec.facts["cuts"]).sum(axis=-1)
+        if "p_hacked" in draws:
+            hacked = waiting & (band == 1) & (rng.random(z.shape) < draws["p_hacked"][active, None])
+            target = spec.facts["cuts"][0] + _OVERSHOOT * abs(rng.standard_normal(z.shape))
+            errors[active] += (hacked * signs[active] * (target - z) * typical)[:, study] / se
+            waiting &= ~hacked
         waiting &= rng.random(band.shape) > draws["omega"][active[:, None], band]
         active, waiting = active[waiting.any(axis=1)], waiting[waiting.any(axis=1)]
         if not len(active):

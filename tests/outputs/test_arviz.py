@@ -44,6 +44,20 @@ def test_replicates_have_the_bias_that_the_model_found():
     assert_mean(new, table["TE"].mean(), error=table["true_bias"].max() / len(table) / 4)
 
 
+def test_under_selection_replicates_are_published_as_the_weights_say():
+    fit = model_of("selection").fit(seed=1, nr_iterations=600)
+    se, cuts = (
+        fit.spec.studies.table["seTE"].to_numpy(),
+        np.array([np.inf, 1.96, 1.645, 0, -np.inf]),
+    )
+    mu, tau = (fit.draws[name][..., None, None] for name in ("mu", "tau"))
+    passing = stats.norm.sf(cuts * se[:, None], mu, np.hypot(tau, se[:, None]))
+    published = np.diff(passing) * fit.draws["omega"][:, :, None]
+    expected = published[..., 0] / published.sum(axis=-1)
+    significant = fit.idata["posterior_predictive"]["TE"].to_numpy() > 1.96 * se
+    assert_mean((significant - expected).mean(axis=-1), 0)
+
+
 def test_a_loaded_fit_has_checks_and_finds_a_prior_that_conflicts(tmp_path):
     sensitivities = []
     for prior in (jb.Normal(0, 100), jb.Normal(1, 0.3)):

@@ -1,5 +1,6 @@
 """The examples in the docs run, the links lead somewhere, and generated files are current."""
 
+import doctest
 import os
 import re
 import runpy
@@ -9,6 +10,9 @@ import sys
 from pathlib import Path
 
 import pytest
+
+import jarbes_py as jb
+from jarbes_py.models import MODELS
 
 ROOT = Path(__file__).parents[2]
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
@@ -41,6 +45,15 @@ def test_examples_run(page, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning")
+@pytest.mark.parametrize("name", MODELS)
+def test_each_models_docstring_has_an_example_that_runs(name):
+    example = doctest.DocTestParser().get_doctest(getattr(jb, name).__doc__, {}, name, None, None)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted and not failed
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
@@ -59,5 +72,5 @@ def test_the_readme_lists_every_page():
 
 def test_generated_files_are_current():
     files = runpy.run_path(str(ROOT / "docs" / "generate.py"))["generated"]()
-    stale = [path.name for path, text in files.items() if path.read_text() != text]
+    stale = [path.name for path, text in files.items() if path.read_text("utf-8") != text]
     assert stale == [], "run python docs/generate.py"

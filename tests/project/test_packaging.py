@@ -2,6 +2,7 @@
 
 import configparser
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -54,5 +55,7 @@ def test_an_installed_copy_fits_and_reports(source, tmp_path):
     run(uv, "venv", "--python", sys.executable, "env")
     run(uv, "pip", "install", "--python", "env/bin/python", requirement)
     fit = "fit bcmixmeta covid_hypertension --anchors extremes --seed 1 --report covid.html"
-    assert "Pooled odds ratio, corrected for bias: 2." in run("env/bin/jarbes", *fit.split())
+    assert re.search(r"Pooled odds ratio[^:]*: 2\.", run("env/bin/jarbes", *fit.split()))
     assert (tmp_path / "covid.html").stat().st_size > 10_000
+    code = "import jarbes_py as jb; print(jb.__version__, *jb.meta('magnesium').mechanisms().index)"
+    assert {jb.__version__, "none", "selection"} <= set(run("env/bin/python", "-c", code).split())
