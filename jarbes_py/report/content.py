@@ -17,12 +17,12 @@ from jarbes_py.summary.convergence import Convergence
 from jarbes_py.summary.heterogeneity import small_study_test
 from jarbes_py.summary.methods import methods
 from jarbes_py.summary.tables import estimate, studies, with_every_row
-from jarbes_py.support.wording import count, numbers
+from jarbes_py.support.wording import count, listing, numbers
 
 # The plots of each section, as far as they apply. Those left out add little to these.
 _RESULTS = ("regression", "baseline_risk", "effect", "arms")
 _BIAS = ("mechanisms", "selection", "funnel")
-_CHECKS = ("posterior", "bias", "weights", "predictive", "prior", "chains")
+_CHECKS = ("posterior", "bias", "weights", "prior", "chains")
 
 
 def content(
@@ -73,6 +73,7 @@ def content(
             bullets(
                 [*spec.assumptions, *account.priors(spec), *account.sampling(run, convergence)]
             ),
+            bullets(_predictive_check(spec, draws) if "predictive" in available else []),
             tables.of_parameters(spec, draws),
             *figures(*_CHECKS),
         ],
@@ -91,6 +92,16 @@ def content(
         estimates=_estimates(spec, draws, others),
         warning="" if convergence.converged else account.not_converged(run, convergence),
     )
+
+
+def _predictive_check(spec: Spec, draws: Draws) -> list[str]:
+    outside = plots.table(spec, draws, "predictive")["outside"]
+    names = f" ({listing(outside.index[outside])})" * bool(outside.any())
+    return [
+        f"Posterior predictive check: {outside.sum():,} of {len(outside):,} results{names} fell "
+        "outside the 95% range expected of a new, unbiased study of the same size. About one in "
+        "twenty does so by chance."
+    ]
 
 
 def _idle_plots(spec: Spec) -> set[str]:

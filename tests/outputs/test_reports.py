@@ -83,6 +83,7 @@ def test_the_lead_and_the_tables_are_on_the_reported_scale(fit, html):
     lead = " ".join(Page(page[page.index("<body>") : page.index("<h2>")]).texts)
     assert "control risk of 200 per 1,000" in lead
     assert [jargon for jargon in ("log ", "K =", "anchors=", "p_bias") if jargon in lead] == []
+    assert f"check: {fit.plot_table('predictive')['outside'].sum()} of 6 results" in page
     for values in (fit.draws["mu"], fit.draws["theta"][..., 0], fit.draws["B"]):
         limits = np.exp(np.quantile(values, [0.5, 0.025, 0.975]))
         assert with_interval(limits, "") in Page(page).texts
