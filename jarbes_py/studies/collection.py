@@ -113,7 +113,7 @@ class Studies:
     def zero_cells(self) -> list[str]:
         """The rows whose effect was computed from counts of which one is 0."""
         groups = [
-            (self.table[events].to_numpy(), np.asarray(self.table.get(n, np.inf)))
+            (self.table[events].to_numpy(), self.table[n].to_numpy() if n in self.table else np.inf)
             for events, n in ((f"events{s}", f"n{s}") for s in ("", "_treat", "_control"))
             if events in self.columns and events in self.table
         ]

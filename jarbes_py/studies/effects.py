@@ -10,7 +10,7 @@ Effect = tuple[np.ndarray, np.ndarray]
 Z_95 = NormalDist().inv_cdf(0.975)
 
 
-def has_zero_cell(*arms: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+def has_zero_cell(*arms: tuple[np.ndarray, np.ndarray | float]) -> np.ndarray:
     """The studies in which some arm, given as (events, n), has no events or nothing else."""
     return np.any([(events == 0) | (events == n) for events, n in arms], axis=0)
 

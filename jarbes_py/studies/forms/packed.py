@@ -34,7 +34,10 @@ def shape(column: pd.Series) -> str | None:
     """How most of a column's cells pack their numbers, if they do."""
     if column.dtype.kind not in "OU":
         return None
-    sample = [cell for cell in cells.texts(column.iloc[:30]) if not cells.is_missing(cell)]
+    head = cells.texts(column.iloc[:30])
+    if all(cell[:1].isalpha() for cell in head):
+        return None
+    sample = [cell for cell in head if not cells.is_missing(cell)]
     found = Counter(next((s for s in _PATTERNS if _match(s, cell)), None) for cell in sample)
     return found.most_common(1)[0][0] if found else None
 
