@@ -51,8 +51,8 @@ def _average(spec: Spec, draws: Draws, each_kind: bool) -> list[str]:
     if "none" in table.index:
         prior, chance = 1 - table.loc["none", ["prior", "probability"]]
         found = [
-            f"The probability of a bias that the model can see is {percent(chance)}, against "
-            f"{percent(prior)} before seeing the data. {likeliest}"
+            "The probability that the results are biased, in a way that the model can see, is "
+            f"{percent(chance)}, against {percent(prior)} before seeing the data. {likeliest}"
         ]
     plausible = spec.measure.natural(table.loc[table["probability"] >= 0.05, "median"])
     if len(plausible) > 1:

@@ -195,7 +195,7 @@ def test_an_average_gives_each_explanation_and_the_effect_under_it():
 
     text = words(weighed(0.8))
     assert (
-        "can see is 80%, against 25% before" in text and "explanation is publication bias" in text
+        "can see, is 80%, against 25% before" in text and "explanation is publication bias" in text
     )
     assert "Publication bias: probability 80%. The odds ratio would then be 0.900" in text
     assert "No bias: probability 20%. The odds ratio would then be 0.500" in text
