@@ -21,7 +21,8 @@ from jarbes_py.support.files import PathLike, replacing
 _DRAWS, _TEXTBOOK_THIN = 5000, 20
 
 
-def write_folder(
+@contextmanager
+def staged_folder(
     definition: Definition,
     edited: str | None,
     settings: Settings,
@@ -29,7 +30,8 @@ def write_folder(
     to: str,
     overwrite: bool,
     keep_columns: KeepColumns = False,
-) -> Path:
+) -> Iterator[Path]:
+    """Write an export, whose files take their places only if the block ends well."""
     to = str(to).lower().replace("multibugs", "openbugs")
     if to not in ENGINES:
         raise InputError(f"Cannot export to {to!r}. Choose one of {', '.join(ENGINES)}.")
@@ -51,12 +53,12 @@ def write_folder(
             f"{folder} already holds other content, such as {other[0]}. Choose a new folder, or "
             "give overwrite=True (--overwrite)."
         )
-    with _created(folder), ExitStack() as drafts:  # No file takes its place until all are whole.
+    with _created(folder), ExitStack() as drafts:
         for name, text in files.items():
             drafts.enter_context(replacing(folder / name)).write_bytes(text.encode())
+        yield folder
         for name in earlier - set(files):
             (folder / name).unlink()
-    return folder
 
 
 def _holds(path: Path, text: str) -> bool:

@@ -135,14 +135,15 @@ class Model:
             Sampling options, such as `seed` and `nr_iterations`. The style is "textbook" unless
             you give `style="fast"`, which JAGS alone can run.
         """
-        from jarbes_py.export import write_folder
+        from jarbes_py.export import staged_folder
         from jarbes_py.workflows.exported_average import write_average
 
         chosen = self.settings.changed({"style": "textbook"} | settings)
         model = self._for_style("textbook")
         if isinstance(model, Average):
             return write_average(model, chosen, folder, to, overwrite, keep_columns)
-        return write_folder(model, self.edited, chosen, folder, to, overwrite, keep_columns)
+        with staged_folder(model, self.edited, chosen, folder, to, overwrite, keep_columns) as path:
+            return path
 
     def equations(self) -> Equations:
         """The model's equations, which a notebook typesets."""

@@ -1,5 +1,6 @@
 """An average in other samplers: a folder for each member, and their weights."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from jarbes_py.bugs.rendering import render
 from jarbes_py.errors import InputError
-from jarbes_py.export import read_folder, write_folder
+from jarbes_py.export import read_folder, staged_folder
 from jarbes_py.models.average import Average
 from jarbes_py.sampling import Settings, completion
 from jarbes_py.spec import EDITED, Draws, Sampled
@@ -41,17 +42,18 @@ def write_average(
             "(--overwrite)."
         )
     weights = averaging.weigh(average, np.random.default_rng([seed, 4]))
-    chances = {}
-    for member, chance in zip(average.members, weights.probability, strict=True):
-        if chance >= _NEGLIGIBLE:
-            own, chances[member.name] = replace(settings, seed=seed), float(chance)
-            place = folder / member.name
-            write_folder(member.definition, None, own, place, to, overwrite, keep_columns)
-    record = {"spec": trimmed(average.spec, keep_columns), "seed": seed, "members": chances}
-    guide = render("runners/average.md.j2", spec=average.spec, chances=chances)
-    for name, text in ((RECORD, to_json(record)), (README, guide)):
-        with replacing(folder / name) as draft:
-            draft.write_text(text, encoding="utf-8")
+    chances, own = {}, replace(settings, seed=seed)
+    with ExitStack() as drafts:  # No file takes its place until all are whole.
+        for member, chance in zip(average.members, weights.probability, strict=True):
+            if chance >= _NEGLIGIBLE:
+                chances[member.name], place = float(chance), folder / member.name
+                drafts.enter_context(
+                    staged_folder(member.definition, None, own, place, to, overwrite, keep_columns)
+                )
+        record = {"spec": trimmed(average.spec, keep_columns), "seed": seed, "members": chances}
+        guide = render("runners/average.md.j2", spec=average.spec, chances=chances)
+        for name, text in ((RECORD, to_json(record)), (README, guide)):
+            drafts.enter_context(replacing(folder / name)).write_text(text, encoding="utf-8")
     return folder
 
 

@@ -109,6 +109,16 @@ def test_a_users_file_with_one_of_our_names_is_never_replaced(name, tmp_path):
     assert contents(tmp_path) == {name: b"mine"}
 
 
+def test_an_average_that_fails_at_a_later_member_leaves_nothing(tmp_path):
+    model = jb.meta(STUDIES, bias=["none", "selection"], direction="positive", sample=False)
+    last = max(path.name for path in model.export(tmp_path / "whole").iterdir() if path.is_dir())
+    (tmp_path / "out" / last).mkdir(parents=True)
+    (tmp_path / "out" / last / "data.R").write_text("mine")
+    with pytest.raises(jb.InputError, match="no export made"):
+        model.export(tmp_path / "out", overwrite=True)
+    assert last != "none" and {x.name for x in (tmp_path / "out").rglob("*")} == {last, "data.R"}
+
+
 def test_a_failed_write_changes_nothing(tmp_path):
     resource = pytest.importorskip("resource")
     model_of("metarandom").export(tmp_path / "old")
@@ -137,6 +147,17 @@ def test_impossible_exports_are_refused(case, options, message, tmp_path):
     with pytest.raises(jb.InputError, match=message):
         model_of(case).export(tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_what_openbugs_cannot_read_is_refused(tmp_path):
+    counts = model_of("odds")
+    for model, message in [
+        (model_of("metarandom", prior_tau=jb.HalfT(1, 0.5)), "1 degree of freedom"),
+        (model_of("metarandom", prior_mu=jb.Normal(0, 1e60)), "no number below 1e-99"),
+        (counts.edit(counts.textbook + "# Mine."), "JAGS's dhyper"),
+    ]:
+        with pytest.raises(jb.InputError, match=message):
+            model.export(tmp_path, "openbugs")
 
 
 def test_unfinished_or_altered_folders_are_refused(tmp_path):
