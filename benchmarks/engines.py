@@ -14,7 +14,7 @@ import jarbes_py as jb
 RUNNERS = {"nimble": (["Rscript", "run.R"], 50_000), "stan": ([sys.executable, "run.py"], 2500)}
 
 warnings.simplefilter("ignore", jb.ConvergenceWarning)
-model = jb.bcmixmeta(real_table("stemcells.csv"), anchors="extremes", sample=False, seed=1)
+model = jb.bcmixmeta(real_table("stemcells.csv"), anchors="extremes", unit=1, sample=False, seed=1)
 jb.metarandom("bcg")  # Imports are not part of a call.
 header("Sampler", "CPU s to compile", "CPU s to sample", "Smallest ESS", "ESS per CPU second")
 fit, cpu, _ = timed(model.fit, nr_iterations=5000)

@@ -46,7 +46,7 @@ def models() -> None:
     rng = np.random.default_rng(1)
     pd.DataFrame(rng.integers(0, 2, (200, 4)), columns=list("abcd")).to_csv("ipd.csv", index=False)
     needs = {"dpmetareg": {"formula": "dose"}} | {
-        x: {"data_ipd": "ipd.csv"} for x in ("hmr", "bchmr")
+        x: {"data_ipd": "ipd.csv", "formula": "a ~ ."} for x in ("hmr", "bchmr")
     }
     header("CPU ms an iteration", *SIZES, "Command line, default fit of 10, CPU s")
     for model in MODELS:

@@ -17,6 +17,7 @@ for data, share in INFORMATIVE.items():
         options = {} if model == "metarandom" else {"anchors": "extremes"}
         if informative:
             options |= {"prior_p_bias": share, "prior_B": jb.Uniform(0, 15)}
+        options["unit"] = 1
         fit = getattr(jb, model)(
             SHARED / "data" / f"{data}.csv", seed=1, nr_iterations=10_000, **options
         )

@@ -11,6 +11,7 @@ DOCS = Path(__file__).resolve().parent
 FIGURES = {
     "plots": {"journal-forest": "fit.plot(favours=('magnesium', 'control'), width='double')"},
     "covid": {"forest": "default.plot('forest')", "covid": "fits.plot()"},
+    "magnesium": {"mechanisms": "fit.plot('mechanisms')"},
     "bcg": {"bcg": "by_latitude.plot('regression')"},
     "classical": {"classical": "fit.plot()"},
     "arm-level": {"arms": "fit.plot('arms')"},
