@@ -45,8 +45,7 @@ def methods(cell: tuple) -> dict:
     found = {"exact": (jb.metarandom, {}), "normal": (jb.metarandom, {"likelihood": "normal"})}
     if cell[0] == "OR" and cell[1] == RISKS[0]:
         found["bcmixmeta"] = jb.bcmixmeta, {}
-    if cell[0] == "OR" and cell[1] < 0.1 and not cell[3]:
-        found["meta"] = jb.meta, {}
+        found |= {} if cell[3] else {"meta": (jb.meta, {})}
     return found
 
 

@@ -160,3 +160,4 @@ class Sampled(NamedTuple):
     draws: Draws
     run: Run
     log_likelihood: Callable[[], np.ndarray] | None = None  # Shaped (chain, draw, study).
+    convergence: Any = None  # The stopping rule's last verdict, which need not be reached again.

@@ -73,6 +73,7 @@ CASES = {
     "risks": ("bcmixmeta", TRIALS, {"measure": "RR", "anchors": "extremes"}),
     "differences": ("metarandom", TRIALS, {"measure": "RD", "subgroups": "arm"}),
     "rates": ("bcmeta", RATES, {"formula": "~ dose"}),
+    "odds-bcmeta": ("bcmeta", pd.concat([TRIALS] * 3), {"nu_estimate": True, "cluster": False}),
     "proportions": ("dpmmeta", SHARES, {"measure": "PLO"}),
     "designs-counts": ("b3lmeta", TRIALS, {"design": "arm"}),
     "nested": (

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from jarbes_py.models.definition import Definition
-from jarbes_py.results.model import Fit, warned
+from jarbes_py.results.model import Fit, fit_of, warned
 from jarbes_py.sampling import completion, editing
 from jarbes_py.spec import EDITED
 from jarbes_py.support.files import PathLike
@@ -25,7 +25,7 @@ def read_draws(folder: PathLike) -> Fit:
 
     folder = Path(folder).expanduser()
     if (folder / exported_average.RECORD).is_file():
-        return warned(Fit(*exported_average.read_average(folder)))
+        return warned(fit_of(exported_average.read_average(folder)))
     spec, sampled, run = read_folder(folder)
     sampled = completion.shaped(spec, sampled)
     if run.style == EDITED:
@@ -33,4 +33,4 @@ def read_draws(folder: PathLike) -> Fit:
     definition = defined_again(spec, standard_order=False)
     assert isinstance(definition, Definition)
     draws = completion.complete(definition, sampled, run.style, [run.seed or 0])
-    return warned(Fit(*completion.result(definition, draws, run)))
+    return warned(fit_of(completion.result(definition, draws, run)))

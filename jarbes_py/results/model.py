@@ -18,7 +18,7 @@ from jarbes_py.models.definition import Definition
 from jarbes_py.probability.priors import Prior
 from jarbes_py.results.posterior import Posterior
 from jarbes_py.sampling import Settings, editing
-from jarbes_py.spec import EDITED, Spec
+from jarbes_py.spec import EDITED, Sampled, Spec
 from jarbes_py.storage.privacy import KeepColumns
 from jarbes_py.studies import Studies
 from jarbes_py.summary import account
@@ -110,8 +110,8 @@ class Model:
         """As `fit`, with no warning if the chains do not converge."""
         chosen = self.settings.changed(settings)
         if self.edited:
-            return Fit(*editing.sample(self._single("be edited"), self.edited, chosen))
-        return Fit(*fitting.sample(self._for_style(chosen.style), chosen))
+            return fit_of(editing.sample(self._single("be edited"), self.edited, chosen))
+        return fit_of(fitting.sample(self._for_style(chosen.style), chosen))
 
     def export(
         self,
@@ -257,6 +257,13 @@ class Fit(Posterior):
                 "Use the Model that `edit` returned."
             )
         return Settings(seed=self.seed, nr_chains=self.run.chains).changed(changes)
+
+
+def fit_of(sampled: Sampled) -> Fit:
+    fit = Fit(sampled.spec, sampled.draws, sampled.run, sampled.log_likelihood)
+    if sampled.convergence:
+        vars(fit)["convergence"] = sampled.convergence  # Where the cached property looks.
+    return fit
 
 
 def warned(fit: Fit) -> Fit:

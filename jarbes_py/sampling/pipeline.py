@@ -67,7 +67,7 @@ def sample(definition: Definition, settings: Settings) -> Sampled:
         more = completing(definition, sampler, program.style, [seed], settings.chosen_cores())
         kept = stopping.enough_draws(more, lambda _: spec, settings, lengths[-1], definition.work)
     run = record(program, settings, seed, lengths, kept, sampler.chains.samplers())
-    return completion.result(definition, kept.draws, run)
+    return completion.result(definition, kept.draws, run)._replace(convergence=kept.convergence)
 
 
 def record(

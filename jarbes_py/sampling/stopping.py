@@ -9,7 +9,7 @@ import numpy as np
 from jarbes_py.errors import InputError
 from jarbes_py.sampling.settings import Settings
 from jarbes_py.spec import Draws, Spec
-from jarbes_py.summary.convergence import diagnose
+from jarbes_py.summary.convergence import Convergence, diagnose
 
 MOST_BYTES = 4e9
 FIRST_DRAWS = 1000
@@ -22,6 +22,7 @@ class Kept(NamedTuple):
     draws: Draws
     thin: int
     dropped: int = 0  # Iterations that turned out to be burn-in.
+    convergence: Convergence | None = None
 
     @property
     def length(self) -> int:
@@ -71,7 +72,7 @@ def enough_draws(
         longer = {name: np.concatenate([x, extra[name]], axis=1) for name, x in kept.draws.items()}
         kept = kept._replace(draws=longer)
         found = diagnose(spec, kept.draws)
-    return kept
+    return kept._replace(convergence=found)
 
 
 def _bytes_a_draw(spec: Spec, settings: Settings) -> int:

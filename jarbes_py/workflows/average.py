@@ -171,7 +171,8 @@ def sample(average: Average, settings: Settings) -> Sampled:
         work = max(member.definition.work for member in members)
         kept = stopping.enough_draws(more, lambda _: spec, settings, lengths[-1], work)
     run = pipeline.record(first, settings, seed, lengths, kept, samplers)
-    return result(average, spec, kept.draws, replace(run, script=joined_scripts(scripts)))
+    sampled = result(average, spec, kept.draws, replace(run, script=joined_scripts(scripts)))
+    return sampled._replace(convergence=kept.convergence)
 
 
 def result(average: Average, spec: Spec, draws: Draws, run: Run) -> Sampled:

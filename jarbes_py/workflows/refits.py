@@ -36,6 +36,8 @@ class Fitted(Protocol):
     def draws(self) -> Draws: ...
     @property
     def run(self) -> Run: ...
+    @property
+    def convergence(self) -> Any: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,7 +77,7 @@ def headline(fit: Fitted) -> dict[str, Any]:
     }
     for column, role in (("tau", Role.HETEROGENEITY), ("p_bias", Role.BIAS_SHARE)):
         row[column] = np.median(spec.pick(fit.draws, role)) if spec.name_of(role) else np.nan
-    return row | {"converged": diagnose(spec, fit.draws).converged}
+    return row | {"converged": (fit.convergence or diagnose(spec, fit.draws)).converged}
 
 
 def sample_variant(variant: Variant, settings: Settings) -> Sampled:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from cases import CASES, CROWDED, NESTED, RATES, SHARES, STUDIES, TRIALS, UP, model_of
 from scipy import integrate, stats
@@ -130,6 +131,11 @@ TWO_STYLES = [
     ("metarandom", TRIALS, NEAR | {"subgroups": "arm"}),
     ("metarandom", TRIALS, NEAR | {"measure": "RR", "cluster": "centre"}),
     ("bcmeta", RATES, NEAR | SHARE | DOSE | {"prior_B": jb.Normal(-1, 0.7)}),
+    (
+        "bcmeta",
+        pd.concat([TRIALS] * 3),
+        NEAR | SHARE | {"prior_B": "Normal(-1, 0.7)", "cluster": False},
+    ),
     ("bcmixmeta", TRIALS, MIX | NEAR | {"prior_B": jb.Normal(-1, 1), "cluster": "centre"}),
     ("dpmmeta", SHARES, WITHIN | {"measure": "PLO", "prior_mu_base": jb.Normal(-3, 1)}),
     ("b3lmeta", TRIALS, {"design": "arm", "prior_tau_within": jb.LogNormal(-0.7, 0.4)}),

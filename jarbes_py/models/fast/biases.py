@@ -66,13 +66,19 @@ def _parametric(bias: Parametric, model: Composition) -> Accelerator:
     transforms = [carrier("nu", bias.priors["nu"]), *_common(bias, frame, jumps)]
     if not jumps:
         transforms.append(Scaled("mu_biased", bias.priors["B"], step=frame.step, shift=pooled))
+    template, data = "quality_grid", {"allowed": bias.labels.allowed, "quality": QUALITIES}
     if not frame.blocks:
+        template, data["one"] = "quality", np.ones(frame.studies)
         transforms.append(Hundredth("v", size=frame.studies))
+    elif frame.blocks.size.sum() < len(frame.blocks.centre) * len(QUALITIES):
+        # Few kernels are shared, so a quality for each study costs less than the grid.
+        template, data["study_zero"] = "quality_counts", np.zeros(frame.studies)
+        transforms.append(Hundredth("rank", size=frame.studies))
     return frame.accelerator(
-        "quality_grid" if frame.blocks else "quality",
+        template,
         transforms,
-        {"allowed": bias.labels.allowed, "one": np.ones(frame.studies), "quality": QUALITIES},
-        lambda point, rng: point | {"mu_biased": point[pooled] + point["B"]},
+        data,
+        lambda point, rng: point | {"mu_biased": point[pooled] + point["B"], "rank": point["v"]},
         nu_is_half=bias.priors["nu"] == Fixed(0.5),
         quality_step=QUALITY_STEP,
     )
