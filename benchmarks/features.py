@@ -8,6 +8,7 @@ import io
 import sys
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,11 @@ import pandas as pd
 from timing import header, output, real_table, row, timed
 
 import jarbes_py as jb
-from jarbes_py import plots
 from jarbes_py.models import MODELS, form_of
 
 JARBES = Path(sys.executable).with_name("jarbes")
-SIZES = (10, 30, 300, 10_000)
+SIZES = (10, 30, 300, 3000)
+MOST_WITH_BIAS = 2000
 NORMAL = ("metarandom", "b3lmeta")
 
 
@@ -35,9 +36,8 @@ def studies(n: int, form: str = "effects") -> str:
         arms = {"treat": effect, "control": np.zeros(n)}
         table = pd.DataFrame({f"mean_{x}": rng.normal(arms[x], 2 / size**0.5) for x in arms})
         table = table.assign(var_treat=4.0, var_control=4.0, n_treat=size, n_control=size)
-    table.assign(design=np.arange(n) % 3, dose=rng.normal(size=n)).to_csv(
-        f"{form}{n}.csv", index=False
-    )
+    table = table.assign(design=np.arange(n) % 3, dose=rng.normal(size=n), lab=np.arange(n) // 3)
+    table.to_csv(f"{form}{n}.csv", index=False)
     return f"{form}{n}.csv"
 
 
@@ -62,7 +62,7 @@ def models() -> None:
 
 
 def features() -> None:
-    """On default fits of bcmeta, and at the largest size of metarandom."""
+    """On default fits of meta, and at the largest size of metarandom."""
     costs: dict[str, dict[int, float]] = {}
     for n in SIZES:
 
@@ -70,13 +70,20 @@ def features() -> None:
             result, costs.setdefault(name, {})[n], _ = timed(call, *arguments)
             return result
 
-        name, file = "bcmeta" if n < 10_000 else "metarandom", studies(n)
+        name, file = "meta" if n <= MOST_WITH_BIAS else "metarandom", studies(n)
         measure("read", jb.read_studies, file)
         fit = measure("fit", getattr(jb, name)(file, seed=1, sample=False).fit)
+        counts = studies(n, "counts")
+        measure("metarandom", partial(jb.metarandom, file, seed=1))
+        measure("metarandom, counts", partial(jb.metarandom, counts, seed=1))
+        measure("metarandom, nested", partial(jb.metarandom, file, cluster="lab", seed=1))
+        measure("metarandom, subgroups", partial(jb.metarandom, file, subgroups="design", seed=1))
+        measure("metarandom, JAGS program", partial(jb.metarandom, file, backend="program", seed=1))
+        measure("classical, Mantel-Haenszel", jb.classical, counts, "MH")
         measure("print", str, fit)
         measure("summary", fit.summary)
         measure("studies", fit.studies)
-        for kind in plots.kinds_for(fit.spec):
+        for kind in ("forest", "funnel", "predictive"):
             measure(
                 f"plot {kind}",
                 lambda f, k: f.plot(k).savefig(io.BytesIO(), format="svg"),
@@ -84,6 +91,7 @@ def features() -> None:
                 kind,
             )
         measure("report", fit.report, "r.html")
+        measure("report for Word", fit.report, "r.docx")
         measure("save", fit.save, "f.nc")
         measure("load", jb.load, "f.nc")
         measure("export", fit.export, f"folder{n}")
@@ -92,7 +100,6 @@ def features() -> None:
             f"fit {name} {file} --seed 1",
             "report f.nc --out r.html",
             "plot forest f.nc --out f.png",
-            f"export {name} {file} --out other{n}",
         ):
             measure(f"`jarbes {line.split()[0]}`", output, JARBES, *line.split())
     header("CPU s", *SIZES)
