@@ -110,7 +110,8 @@ def as_log_odds(ax: Axes) -> None:
     """Space an axis of proportions as they are analysed, so that a funnel is straight."""
     low, high = np.clip(ax.get_xlim(), 1e-12, 1 - 1e-12)
     even = expit(np.linspace(logit(low), logit(high), 13)[1::2])
-    rounded = (float(f"{x:.2g}") if x < 0.9 else 1 - float(f"{1 - x:.1g}") for x in even)
+    digits = 1 if even[-1] > 20 * even[0] else 2
+    rounded = (float(f"{x:.{digits}g}") if x < 0.9 else 1 - float(f"{1 - x:.1g}") for x in even)
     ticks = sorted({x for x in rounded if low < x < high})
     ax.set_xscale("logit")
     ax.xaxis.set_minor_locator(ticker.NullLocator())
