@@ -60,6 +60,15 @@ def test_the_predictive_plot_of_counts_draws_counts(exact):
     assert table["TE"].to_numpy() == pytest.approx(exact.studies()["TE"].drop(EMPTY))
 
 
+def test_the_predictive_plot_of_risk_differences_has_the_models_own_errors():
+    fit = jb.metarandom(TRIALS, measure="RD", seed=1)
+    table, new = fit.plot_table("predictive"), fit.draws["mu_new"].reshape(-1, 1)
+    raw = TRIALS.eval("events_treat / n_treat - events_control / n_control")
+    assert list(table["TE"]) == pytest.approx(list(raw))
+    below = stats.norm.cdf(table["upper"], new, fit.plot_table("funnel")["seTE"]).mean(axis=0)
+    assert below == pytest.approx(0.975, abs=5 * (0.025 / 2000) ** 0.5)
+
+
 def test_subgroups_have_their_diamonds_and_their_rows_with_no_events():
     fit = jb.metarandom(TRIALS, subgroups="arm", seed=1, nr_iterations=300)
     table, means = fit.plot_table(), limits(fit.draws["mu_subgroup"])
@@ -122,7 +131,9 @@ def test_an_average_shows_the_weights_given_each_kind_that_has_draws():
     fit = jb.meta(STUDIES, bias=["selection", "hacking"], direction="positive", seed=1)
     table = fit.plot_table("selection")[["median", "lower", "upper"]]
     kind = fit.mechanisms()["probability"].idxmax()
-    own = fit.draws["omega"][fit.draws["mechanism"] == fit.spec.labels("mechanism").index(kind)]
+    own = fit.draws["omega"][
+        fit.draws[fit.spec.name_of("mechanism")] == fit.spec.labels("mechanism").index(kind)
+    ]
     name = {"selection": "If there is publication bias", "hacking": "If there is p-hacking"}[kind]
     assert table.loc[name].to_numpy() == pytest.approx(limits(own[None]))
     assert table.loc["Averaged over the explanations"].to_numpy() == pytest.approx(

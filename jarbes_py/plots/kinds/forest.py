@@ -191,7 +191,7 @@ def _notes(spec: Spec, has_chances: bool) -> list[str]:
     ]
     if spec.likelihood in OF_COUNTS and _has_empty_cell(spec):
         notes.append(
-            "The model uses the counts as they are. To draw a study with an empty cell, "
+            "The model adds nothing to the counts. To draw a study with an empty cell, "
             "0.5 was added to its cells."
         )
     if grouped_by(spec) == "subgroup":

@@ -22,7 +22,8 @@ def review(spec: Spec, draws: Draws) -> Review:
     shown = None
     if spec.likelihood in OF_COUNTS:
         shown = _scores(spec)
-        notes.append("Drawn from score statistics, whose standard errors do not follow the effect.")
+        source = "the differences as modelled" if spec.measure.code == "RD" else "score statistics"
+        notes.append(f"Drawn from {source}, whose standard errors do not follow the effect.")
     return Review(
         spec.studies,
         pooled=estimate(spec.pick(draws, Role.POOLED)),

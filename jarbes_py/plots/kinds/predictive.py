@@ -26,12 +26,16 @@ def applies(spec: Spec) -> bool:
 
 def table(spec: Spec, draws: Draws) -> pd.DataFrame:
     data, rng = spec.studies.table, np.random.default_rng(0)
+    draws_counts = spec.likelihood in OF_COUNTS
+    if draws_counts and spec.measure.code == "RD":  # Its likelihood is normal, with its own SEs.
+        y, se = counts.steady_differences(data)
+        data, draws_counts = data.assign(TE=y, seTE=se), False
     parts = []
     for batch in np.array_split(np.arange(len(data)), -(-len(data) // 200)):
         effects = new_effects(spec, draws, spec.design.matrix[batch] if spec.design else None)
         effects = style.some(effects, 4000 if len(data) < 1000 else 1000)
         effects = np.broadcast_to(effects, (len(effects), len(batch)))
-        if spec.likelihood in OF_COUNTS:
+        if draws_counts:
             parts.append(_of_counts(data.iloc[batch], str(spec.measure.code), effects, rng))
         else:
             found = data.iloc[batch][["TE", "seTE"]]
