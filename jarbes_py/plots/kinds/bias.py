@@ -39,7 +39,7 @@ def draw(spec: Spec, draws: Draws) -> Figure:
     ends = np.array([low, high, 0, *(line * side for side in sides)])
     limits = ends.min() - 0.06 * np.ptp(ends), ends.max() + 0.06 * np.ptp(ends)
     for size, colour in zip(sizes.T, style.COLOURS, strict=False):
-        points = style.some(share, 1500), style.some(size, 1500)
+        points = style.some(share, 1000), style.some(size, 1000)
         ax.scatter(*points, 4, colour, alpha=0.25, linewidths=0, rasterized=True)
         contours = densities.joint(share, size, _SHARES)
         ax.contour(*contours, colors=colour, linewidths=[0.7, 1.1, 1.6])

@@ -28,7 +28,7 @@ def draw(spec: Spec, draws: Draws) -> Figure:
     axes = style.panels([6.3], [0.8] * found.shape[1], top=0.25, gaps=(0, 0.28))[:, 0]
     for ax, (name, values) in zip(axes, found.items(), strict=True):
         paths = values.unstack("chain")
-        paths = paths.iloc[style.some(np.arange(len(paths)), 1000)]
+        paths = paths.iloc[style.some(np.arange(len(paths)), 400)]
         ax.set_prop_cycle(color=style.COLOURS)
         ax.plot(paths.index, paths.to_numpy(), linewidth=0.4, alpha=0.75, rasterized=True)
         ax.text(0.5, 1.04, style.plain(name), transform=ax.transAxes, ha="center", size=style.SIZE)
