@@ -233,3 +233,23 @@ def test_three_numbers_in_a_cell_read_as_in_three(middle, half, style, mark, min
     together = load_studies(pd.DataFrame({"MD": [cell]}))
     apart = load_studies(pd.DataFrame([map(float, numbers)], columns=["MD", "lower", "upper"]))
     assert_allclose(together.table, apart.table)
+
+
+@pytest.mark.parametrize("arms", ["012", "123"])
+def test_three_numbered_arms_are_not_taken_for_two(arms):
+    table = pd.DataFrame(
+        {
+            f"{what}{arm}": [base + int(arm), base]
+            for arm in arms
+            for what, base in (("events", 5), ("n", 50))
+        }
+    )
+    with pytest.raises(jb.InputError, match="The table has arms"):
+        jb.read_studies(table)
+    roles = {
+        "events_treat": "events2",
+        "n_treat": "n2",
+        "events_control": "events1",
+        "n_control": "n1",
+    }
+    assert jb.read_studies(table, columns=roles)["TE"][0] == pytest.approx(np.log(7 / 6))

@@ -8,7 +8,7 @@ import pandas as pd
 from jarbes_py.errors import InputError
 from jarbes_py.studies import headers
 from jarbes_py.studies.forms import packed
-from jarbes_py.studies.forms.candidates import Candidates, find_candidates
+from jarbes_py.studies.forms.candidates import Candidates, arm_groups, find_candidates
 from jarbes_py.studies.forms.definitions import FORMS, Form
 from jarbes_py.studies.headers import key, stem
 from jarbes_py.studies.measures import get_measure
@@ -96,6 +96,8 @@ def match(
             conflict = conflict or _conflict(columns, possible, measure)
             continue
         _refuse_rivals(options)
+        if not chosen.keys() & columns.keys():
+            _refuse_a_third_arm(table, columns)
         if candidates["level"] and columns.keys() & {"lower", "interval"}:
             columns["level"] = candidates["level"][0]
         spare = {
@@ -174,6 +176,19 @@ def _refuse_rivals(options: Candidates) -> None:
                 f"The columns {listed(map(repr, names))} could each be the {role}. "
                 f"Choose with {listed(choices, 'or')}."
             )
+
+
+def _refuse_a_third_arm(table: pd.DataFrame, columns: dict[str, str]) -> None:
+    """Arm 1 is the treated and arm 2 the control only if no other arm has a number."""
+    numbered = {arm: own for arm, own in arm_groups(table).items() if arm.isdigit()}
+    used = {q for q, name in numbered.get("1", {}).items() if name in columns.values()}
+    arms = sorted(arm for arm, own in numbered.items() if used and used <= own.keys())
+    if len(arms) > 2:
+        raise InputError(
+            f"The table has arms {listed(arms)}, and a meta-analysis compares two. If arm 1 is the "
+            f"treated and arm 2 the control, give {as_option(columns)}. Otherwise put the headers "
+            "of your two arms in their place."
+        )
 
 
 def _conflict(columns: dict[str, str], possible: tuple[str, ...], measure: str) -> InputError:
