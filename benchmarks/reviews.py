@@ -38,20 +38,21 @@ def main(models: list[str]) -> None:
     tables = {name: table for own in islice(analyses(), REVIEWS) for name, table in own.items()}
     header("Model", "Analyses", "Refused", "Converged", "Median CPU s", "Most")
     for model in models:
-        seconds, converged, refused = {}, 0, 0
+        done: dict[bytes, tuple[float, bool]] = {}  # Reviews repeat analyses.
+        results = []
         for name, table in tables.items():
+            key = table[["TE", "seTE"]].to_numpy().tobytes()
             try:
-                fit, seconds[name], _ = timed(getattr(jb, model), table, seed=1, cores=1)
+                if key not in done:
+                    fit, seconds, _ = timed(getattr(jb, model), table, seed=1, cores=1)
+                    done[key] = seconds, fit.converged
+                results.append(done[key])
+                print(model, name, len(table), *done[key], file=sys.stderr, flush=True)
             except jb.InputError as error:
-                refused += 1
-                print(name, error, file=sys.stderr)
-                continue
-            converged += fit.converged
-            if not fit.converged or seconds[name] > 8:
-                kind = fit.spec.studies.measure, fit.run.style, bool(fit.spec.nesting)
-                print(name, len(table), kind, seconds[name], fit.convergence, file=sys.stderr)
-        cost = pd.Series(seconds)
-        row(model, len(tables), refused, converged, cost.median(), cost.max())
+                print(model, name, "refused:", error, file=sys.stderr, flush=True)
+        cost, converged = map(pd.Series, zip(*results, strict=True))
+        refused = len(tables) - len(results)
+        row(model, len(tables), refused, converged.sum(), cost.median(), cost.max())
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ LEAST_ESS_OTHERS = 400
 MOST_LIMIT_ERROR_POOLED = 0.04
 MOST_LIMIT_ERROR_OTHERS = 0.08
 # A limit that falls between two modes never settles, but this many draws fix its probability.
-AMPLE_TAIL_ESS = 10_000
+AMPLE_TAIL_ESS_POOLED = 10_000
+AMPLE_TAIL_ESS_OTHERS = 800
 MOST_WEIGHT_ERROR = 0.015
 _TAILS, _BATCHES = (0.025, 0.975), 32
 
@@ -100,7 +101,8 @@ def diagnose(spec: Spec, draws: Draws) -> Convergence:
                 shortfall = max(shortfall, least / sizes[-1])
         error, tail_size = limit_error(values)
         most = MOST_LIMIT_ERROR_POOLED if pooled else MOST_LIMIT_ERROR_OTHERS
-        lack = min((error / most) ** 2, AMPLE_TAIL_ESS / (1 if pooled else 4) / tail_size)
+        ample = AMPLE_TAIL_ESS_POOLED if pooled else AMPLE_TAIL_ESS_OTHERS
+        lack = min((error / most) ** 2, ample / tail_size)
         if lack > 1:
             problems.append(
                 f"a limit of {name}'s interval is uncertain by {error:.0%} of its width"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from jarbes_py.errors import InputError
-from jarbes_py.studies import load_studies
+from jarbes_py.studies import load_studies, read_studies
 
 pytestmark = pytest.mark.filterwarnings("ignore::jarbes_py.errors.InputWarning")
 
@@ -244,12 +244,12 @@ def test_three_numbered_arms_are_not_taken_for_two(arms):
             for what, base in (("events", 5), ("n", 50))
         }
     )
-    with pytest.raises(jb.InputError, match="The table has arms"):
-        jb.read_studies(table)
+    with pytest.raises(InputError, match="The table has arms"):
+        read_studies(table)
     roles = {
         "events_treat": "events2",
         "n_treat": "n2",
         "events_control": "events1",
         "n_control": "n1",
     }
-    assert jb.read_studies(table, columns=roles)["TE"][0] == pytest.approx(np.log(7 / 6))
+    assert read_studies(table, columns=roles)["TE"][0] == pytest.approx(np.log(7 / 6))
