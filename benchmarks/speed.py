@@ -22,7 +22,7 @@ R_MACHINE_SECONDS = 175e-6
 
 
 def long_covid(category: str) -> pd.DataFrame:
-    return real_table("jarbes/longcovid.csv", f"category == '{category}'")
+    return real_table("jarbes/longcovid.csv", f"category == '{category}'", measure="RATIO")
 
 
 def tables() -> dict[str, dict[str, pd.DataFrame]]:

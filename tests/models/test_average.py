@@ -1,12 +1,15 @@
 """The kinds of bias and their average, against independent sums over their priors."""
 
+import shutil
+import subprocess
+
 import numpy as np
 import pandas as pd
 import pytest
 from cases import NESTED, SHARES, STUDIES
 from scipy import stats
 from scipy.special import ndtr
-from support import FEW, assert_mean
+from support import FEW, assert_mean, disagreements
 
 import jarbes_py as jb
 
@@ -184,3 +187,16 @@ def test_the_kinds_are_those_that_apply():
 def test_bad_options_get_a_clear_error(options, message):
     with pytest.raises(jb.InputError, match=message):
         kinds_of(STUDIES, **options)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("jags"), reason="needs the JAGS program")
+def test_an_exported_average_runs_and_reads_back(fit, tmp_path):
+    folder = fit.export(tmp_path / "out", nr_iterations=11_000, nr_thin=5)
+    for member in (path for path in folder.iterdir() if path.is_dir()):
+        subprocess.run(["jags", "run.jags"], cwd=member, check=True, capture_output=True)
+    again = jb.read_draws(folder)
+    assert disagreements(fit, again, ["mu", "tau", "theta", "I"]) == []
+    assert np.isfinite(again.log_likelihood()).all()
+    with pytest.raises(jb.InputError, match="overwrite"):
+        fit.export(folder)

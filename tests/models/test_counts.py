@@ -119,3 +119,9 @@ def test_kernels_follow_any_likelihood_with_few_terms(treated, control, measure)
     sums = np.exp(-0.5 * ((theta[:, None] - found.centre) / found.width) ** 2) @ found.weight[0]
     assert len(found.centre) < 80
     assert sums == pytest.approx(np.exp(log_likelihood(theta) - found.log_peak), abs=0.05)
+
+
+def test_the_score_of_an_odds_ratio_is_that_of_the_hypergeometric_distribution():
+    y, se = counts.score_effects(table_of((12, 40, 25, 50)), "OR")
+    null = stats.hypergeom(90, 37, 40)
+    assert (y[0], se[0]) == pytest.approx(((12 - null.mean()) / null.var(), 1 / null.std()))

@@ -49,6 +49,7 @@ ACUPUNCTURE = {"columns": {"TE": "hedges_g", "seTE": "std_err"}}
 )
 @pytest.mark.filterwarnings("ignore::jarbes_py.errors.InputWarning")
 def test_each_model_converges_on_data_that_suit_it(model, data, options, shared):
+    options = options | ({"measure": "RATIO"} if data == "longcovid" else {})  # It mixes ratios.
     assert getattr(jb, model)(
         shared / "data" / "jarbes" / f"{data}.csv", seed=1, **options
     ).converged

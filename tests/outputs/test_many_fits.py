@@ -117,3 +117,13 @@ def test_results_do_not_depend_on_the_back_end(shared):
     for tables in found:
         for table, same in zip(tables, expected, strict=True):
             pd.testing.assert_frame_equal(table, same)
+
+
+def test_scores_leave_out_the_anchors():
+    fit = jb.bcmeta("covid_hypertension", anchors="extremes", seed=1)
+    free = (fit.studies()["anchor"] == "").to_numpy()
+    deviance = -2 * fit.log_likelihood()[..., free].sum(axis=-1)
+    assert free.sum() == 16
+    assert jb.compare([fit]).table["dic"].item() == pytest.approx(
+        deviance.mean() + deviance.var() / 2
+    )
