@@ -1,6 +1,7 @@
 """Exported folders run untouched in real samplers, and give our posterior."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -77,7 +78,7 @@ COMPILED = [
     ("rates", {}, "nimble stan"),
     ("rated", {"sampling_correlation": 0.5, "subgroups": "design"}, "nimble stan"),
     ("hmr", {}, "nimble stan"),
-    ("hacking", {}, "stan"),
+    ("hacking", {}, "nimble stan"),
     ("bcmixmeta-both", TWO_COLUMNS, "stan"),
     ("nested-counts", {"measure": "RR"}, "stan"),
     ("designs-counts", {}, "stan"),
@@ -141,7 +142,7 @@ def test_cmdstans_own_files_are_read(tmp_path):
 
 def test_a_script_changed_in_the_folder_is_read_as_edited(tmp_path):
     script = Path(model_of("metarandom").export(tmp_path, seed=1, nr_iterations=3000), "model.bug")
-    script.write_text(script.read_text().replace("dnorm(0, 1.0E-12)", "dnorm(5, 10000)"))
+    script.write_text(re.sub(r"mu ~ dnorm\(.*?\)", "mu ~ dnorm(5, 10000)", script.read_text()))
     run(tmp_path, "jags")
     fit = jb.read_draws(tmp_path)
     assert fit.run.style == "edited" and fit.spec.priors == {}

@@ -51,7 +51,7 @@ def test_the_openbugs_folder_is_portable_and_runs_in_jags(case, tmp_path):
         np.testing.assert_array_equal(values.filled(np.nan), expected.filled(np.nan))
     unknown = {x for x in nodes(script, "~") if x not in data or np.ma.is_masked(data[x])}
     assert set(start) == unknown
-    script = model.textbook  # Which differs only in the arguments of dhyper.
+    script = model.textbook  # Which differs only in spelling.
     first = model.spec.parameters[0].name
     assert np.isfinite(
         backends.start_chains("auto", script, data, [start]).sample([first], 5, 1)[first]
