@@ -39,7 +39,7 @@ def _in_use(spec: Spec) -> set[str | None]:
     # A bare n or p may be anything, unless the effects were computed from it.
     names |= {name for name in SUMMARY_COLUMNS if "_" in name or name in studies.columns}
     names |= {
-        groupings.nesting_column(studies, options.get("cluster")),
+        groupings.nesting_column(studies, options.get("cluster") or None),  # To warn of repeats.
         groupings.ratings_column(studies, options.get("ratings")),
         groupings.subgroups_column(studies, options.get("subgroups")),
     }
