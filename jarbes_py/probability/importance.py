@@ -34,6 +34,14 @@ class Proposal:
     def log_volume(self) -> np.ndarray:
         return np.log(np.diagonal(self.root, axis1=1, axis2=2)).sum(axis=1)
 
+    def with_wide_tails(self) -> "Proposal":
+        """With a wide copy of each component, so that no point of a long tail weighs too much."""
+        return Proposal(
+            np.r_[0.8 * self.weight, 0.2 * self.weight],
+            np.concatenate([self.centre, self.centre]),
+            np.concatenate([self.root, 2.5 * self.root]),
+        )
+
     def draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
         picked = np.searchsorted(self.weight.cumsum()[:-1], (np.arange(n) + rng.random()) / n)
         z = rng.standard_normal((n, self.centre.shape[1])) / np.sqrt(rng.chisquare(DF, (n, 1)) / DF)

@@ -85,7 +85,7 @@ def weigh(average: Average, rng: np.random.Generator) -> Weights:
         for k, landscape in enumerate(landscapes):
             if wanted[k] >= 100:
                 points, more = weighted_points(
-                    landscape.log_density, landscape.proposal, wanted[k], rng
+                    landscape.log_density, landscape.proposal.with_wide_tails(), wanted[k], rng
                 )
                 pooled[k] = np.r_[pooled[k], landscape.draws_at(points)[landscape.mean.pooled]]
                 log_ratios[k] = np.r_[log_ratios[k], np.maximum(more, -1e300)]

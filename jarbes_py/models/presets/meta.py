@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
+import numpy as np
+
 from jarbes_py.errors import InputError
 from jarbes_py.models import options
 from jarbes_py.models.average import Candidate
@@ -30,6 +32,7 @@ CHANCES = {
     "rated": 0.25,
     "parametric": 0.30,
 }
+_VARIED_SIZES = 0.4  # An SD of the studies' log SEs.
 _TITLES = {
     "none": "Random-effects meta-analysis",
     "mixture": "Meta-analysis with some studies biased",
@@ -178,7 +181,7 @@ def _chances(bias: Any, base: Composition, rated: dict[str, str]) -> dict[str, f
         obstacles["rated"] = "it needs a column of risk-of-bias judgements, named with ratings="
     elif not outline.worst(rated).any():
         obstacles["rated"] = "every study is rated at low risk"
-    if isinstance(bias, str) and bias == "any":
+    if by_default := isinstance(bias, str) and bias == "any":
         bias = [kind for kind in CHANCES if kind not in (*obstacles, "parametric")]
     kinds = [x.strip() for x in bias.split(",")] if isinstance(bias, str) else bias
     if (
@@ -190,6 +193,10 @@ def _chances(bias: Any, base: Composition, rated: dict[str, str]) -> dict[str, f
     for kind in obstacles.keys() & set(kinds):
         raise InputError(f"bias={kind!r} does not apply here: {obstacles[kind]}.")
     chances = {kind: CHANCES[kind] for kind in CHANCES if kind in kinds}
+    if by_default:
+        # Among studies of one size a small-study effect cannot be seen, and would only be its prior.
+        chances["small_study"] *= min(np.log(outline.se).std() / _VARIED_SIZES, 1) ** 2
+        chances = {kind: chance for kind, chance in chances.items() if chance > 1e-4}
     if isinstance(kinds, Mapping):
         chances = {x: positive_number(f"The chance of {x}", _number(kinds[x])) for x in chances}
     return {kind: chance / sum(chances.values()) for kind, chance in chances.items()}
