@@ -194,7 +194,7 @@ def _chances(bias: Any, base: Composition, rated: dict[str, str]) -> dict[str, f
         raise InputError(f"bias={kind!r} does not apply here: {obstacles[kind]}.")
     chances = {kind: CHANCES[kind] for kind in CHANCES if kind in kinds}
     if by_default:
-        # Among studies of one size a small-study effect cannot be seen, and would only be its prior.
+        # Among studies of one size a small-study effect cannot be seen: it is only its prior.
         chances["small_study"] *= min(np.log(outline.se).std() / _VARIED_SIZES, 1) ** 2
         chances = {kind: chance for kind, chance in chances.items() if chance > 1e-4}
     if isinstance(kinds, Mapping):
