@@ -42,7 +42,7 @@ def vague(unit: float, se: np.ndarray) -> Defaults:
     return Defaults(unit, se, priors.Normal(0, tidy(1e6 * unit, 10)), priors.HalfCauchy(unit / 2))
 
 
-def unit_of(studies: Studies, y: np.ndarray, se: np.ndarray, given: Any, ses: float = 2) -> float:
+def unit_of(studies: Studies, y: np.ndarray, se: np.ndarray, given: Any, ses: float = 1.25) -> float:
     """1 on scales that have a natural unit, and otherwise in proportion to the data."""
     if given is not None:
         return positive_number("unit", given)

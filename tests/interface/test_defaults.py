@@ -26,7 +26,7 @@ def test_the_unit_and_the_bounds_of_the_bias_are_in_proportion_to_the_data(table
     one, other = spec(table), spec(table * factor)
     assert other.unit == pytest.approx(factor * one.unit, rel=0.011)  # Both have three digits.
     assert other.priors["B"].upper == pytest.approx(factor * one.priors["B"].upper, rel=0.011)
-    assert one.unit >= 1.99 * table["seTE"].median()
+    assert one.unit >= 1.24 * table["seTE"].median()
     assert one.priors["B"].upper >= 0.79 * np.ptp(table["TE"])
 
 

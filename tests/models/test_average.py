@@ -200,3 +200,10 @@ def test_an_exported_average_runs_and_reads_back(fit, tmp_path):
     assert np.isfinite(again.log_likelihood()).all()
     with pytest.raises(jb.InputError, match="overwrite"):
         fit.export(folder)
+
+
+def test_sparse_counts_are_not_explained_by_an_absurd_effect_and_total_selection():
+    events = np.array([(1, 0)] * 6 + [(0, 1)] * 3 + [(1, 1)] * 3)
+    table = pd.DataFrame(events, columns=["events_treat", "events_control"])
+    fit = jb.meta(table.assign(n_treat=120, n_control=120), seed=1)
+    assert fit.converged and np.ptp(np.quantile(fit.draws["mu"], [0.025, 0.975])) < 3

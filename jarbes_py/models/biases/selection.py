@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 
 from jarbes_py.bugs.transforms import Point
 from jarbes_py.errors import InputError
@@ -19,6 +19,7 @@ from jarbes_py.spec import Draws, Parameter, Role
 
 CUTS = (1.96, 1.645, 0.0)
 MOST_CUTS = 6
+_LOGISTIC_SLOPE = 1.7  # The curve is then within 0.01 of the normal one.
 _OMEGA = Parameter("omega", Role.PUBLICATION_WEIGHT, "Relative chance of publication", ("band",))
 _VEVEA_1995 = (
     "Vevea JL, Hedges LV (1995). A general linear model for estimating effect size in the presence "
@@ -36,6 +37,7 @@ class Significance(Bias):
     noise: np.ndarray  # The sampling variance of each study's effect.
     row_weight: np.ndarray  # The share of tau_row^2 that is left in the average of its rows.
     covariates: np.ndarray
+    logistic: float = 0  # If not 0, the slope of a logistic curve that stands for the normal one.
 
     def results(self, draws: Draws, unbiased: Classes) -> tuple[np.ndarray, np.ndarray]:
         """The mean and SD of each study's result, before any selection."""
@@ -48,7 +50,8 @@ class Significance(Bias):
 
     def beyond(self, mean: np.ndarray, sd: np.ndarray) -> list[np.ndarray]:
         """For each cut, the chance that such a result passes it."""
-        return [ndtr((mean - limit) / (self.sign * sd)) for limit in self.limits.T]
+        margins = ((mean - limit) / (self.sign * sd) for limit in self.limits.T)
+        return [expit(self.logistic * z) if self.logistic else ndtr(z) for z in margins]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -85,7 +88,10 @@ def selection_bias(
         assumptions=("Less significant results are less likely to have been published.",),
         citations=(_VEVEA_1995,),
     )
-    return Selection(**by_significance(outline, direction, cuts, own))
+    # The likelihood of counts has exponential tails. Divided by a normal tail, it would make an
+    # absurd effect with total selection the best explanation of any sparse table.
+    logistic = _LOGISTIC_SLOPE * isinstance(outline.likelihood, Counts)
+    return Selection(**by_significance(outline, direction, cuts, own), logistic=logistic)
 
 
 def by_significance(
@@ -99,7 +105,7 @@ def by_significance(
     approximations = []
     if isinstance(outline.likelihood, Counts):
         approximations.append(
-            "Significance is that of each study's score test, whose z is taken to be normal."
+            "Significance is that of each study's score test, whose distribution is approximated."
         )
     if len(outline.labels) < len(outline.study):
         approximations.append(
@@ -114,7 +120,7 @@ def by_significance(
         data={
             "band": band + 1,
             "limit": limits,
-            "sampling_variance": noise,
+            "sampling_sd": np.sqrt(noise),
             "row_weight": row_weight,
             "X_study": covariates,
             "zero": np.zeros(len(band)),

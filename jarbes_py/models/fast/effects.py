@@ -25,7 +25,7 @@ def for_designs(effects: DesignEffects, model: Composition) -> Accelerator | Non
         return None if between.is_zero else frame.accelerator("design_counts", transforms, data)
     order, last = effects.design.argsort(kind="stable"), np.bincount(effects.design).cumsum()
     y, se = model.likelihood.y[order], model.likelihood.se[order]
-    data = {"y_sorted": y, "variance_sorted": se**2, "design_zero": np.zeros(count)}
+    data = {"y_sorted": y, "se_sorted": se, "design_zero": np.zeros(count)}
     data |= {"first": np.r_[0, last[:-1]] + 1, "last": last}
     return frame.accelerator("designs", transforms, data)
 

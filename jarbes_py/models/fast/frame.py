@@ -99,6 +99,7 @@ class Frame:
         return dict(zip(self.axes, axes, strict=True))
 
     def _data(self) -> dict[str, Any]:
+        """Scripts square the SEs themselves: JAGS takes any two constants below 1e-15 as equal."""
         model, marginal, blocks = self.model, self.model.marginal, self.blocks
         y, se, z = model.likelihood.y, model.likelihood.se, model.mean.centred @ self.rotation
         starts = np.arange(1, self.studies + 1, _A_BATCH // 2 if blocks else _A_BATCH)
@@ -111,7 +112,7 @@ class Frame:
             "likelihood_zero": 0,
         }
         if blocks:
-            data |= {"y": blocks.centre, "noise": blocks.width**2}
+            data |= {"y": blocks.centre, "se": blocks.width}
             data |= {"Z": self.by_point(model.outline.average(z)), "size": blocks.size}
             data |= {"first": blocks.first + 1, "last": blocks.first + blocks.size}
             if not isinstance(marginal, NestedCounts):
@@ -129,14 +130,13 @@ class Frame:
                 "log_peak": log_peak - log_peak.max(),
             }
         if not isinstance(marginal, NormalNests):
-            return data | {"y": y, "noise": se**2, "Z": z}
+            return data | {"y": y, "se": se, "Z": z}
         order, firsts = marginal.effects.order, marginal.effects.firsts
         centre = model.outline.average(y)
         return data | {
             "y_study": centre,
             "y_within": (y - centre[model.outline.study])[order],
             "se_row": se[order],
-            "variance": (1 - marginal.effects.correlation) * se[order] ** 2,
             "Z": z[order],
             "first": firsts + 1,
             "last": np.r_[firsts[1:], len(y)],
