@@ -35,26 +35,26 @@ def trials(rows: int, people: int = 250) -> pd.DataFrame:
 def textbook() -> None:
     header("Model", "Fast", "Textbook", "Ratio")
     for model in ("metarandom", "bcmeta", "bcmixmeta", "meta"):
-        fast = rate(model, "covid_hypertension", POOLED)[0]
-        plain = rate(model, "covid_hypertension", POOLED, style="textbook", nr_iterations=5000)[0]
+        fast = rate(model, "covid_hypertension", POOLED)
+        plain = rate(model, "covid_hypertension", POOLED, style="textbook", nr_iterations=5000)
         row(model, fast, plain, fast / plain)
 
 
 def counts() -> None:
     header("Fit", "Ours", "Against", "Ratio")
     table, effects = trials(24), jb.simulate(30, 0.1, seed=1).assign(lab=np.arange(30) // 3)
-    exact = rate("metarandom", table, POOLED)[0]
+    exact = rate("metarandom", table, POOLED)
     fit, cpu, _ = timed(jb.metarandom(table, sample=False).edit(PLAIN_DHYPER).fit, seed=1)
     plain = fit.summary(list(POOLED))["ess_bulk"].min() / cpu
     row("metarandom on counts, against a plain `dhyper` script", exact, plain, exact / plain)
     for model in ("bcmeta", "bcmixmeta", "meta"):
-        ours, other = (rate(model, table, POOLED, likelihood=x)[0] for x in ("exact", "normal"))
+        ours, other = (rate(model, table, POOLED, likelihood=x) for x in ("exact", "normal"))
         row(f"{model} on counts, against its normal fit", ours, other, ours / other)
     for model, data in [
         *((x, effects) for x in ("metarandom", "bcmeta", "bcmixmeta")),
         ("metarandom", table),
     ]:
-        ours, other = (rate(model, data, POOLED, cluster=x)[0] for x in ("lab", False))
+        ours, other = (rate(model, data, POOLED, cluster=x) for x in ("lab", False))
         what = "nested counts" if data is table else "nested"
         row(f"{model}, {what}, against independent rows", ours, other, ours / other)
 

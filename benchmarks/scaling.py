@@ -58,7 +58,9 @@ def large() -> None:
     )
     for model in ("bcmeta", "bcmixmeta"):
         for seed in range(11, 14 if model == "bcmeta" else 21):
-            fit, cpu, _ = timed(getattr(jb, model), jb.simulate(300, 0.3, seed=seed), seed=1)
+            fit, cpu, _ = timed(
+                getattr(jb, model), jb.simulate(300, 0.3, seed=seed), unit=1, seed=1
+            )
             mu = "{median:.2f} ({lower:.2f} to {upper:.2f})".format(**fit.summary().loc["mu"])
             row(model, seed, fit.converged, mu, cpu, cpu / unit)
         plain = yardstick(model, jb.simulate(300, 0.3, seed=11), 3000)

@@ -48,33 +48,30 @@ def tables() -> dict[str, dict[str, pd.DataFrame]]:
     }
 
 
-def rate(
-    model: str, data: object, names: tuple[str, ...], **options: object
-) -> tuple[float, float]:
-    """The smallest bulk ESS per CPU second of default fits, and their mean wall time."""
+def rate(model: str, data: object, names: tuple[str, ...], **options: object) -> float:
+    """The smallest bulk ESS per CPU second of default fits."""
     sizes = dict.fromkeys(names, 0.0)
     runs = [timed(getattr(jb, model), data, seed=seed, **options) for seed in SEEDS]
     for fit, _, _ in runs:
         for name, _, draws in scalars(fit.spec, fit.draws, fit.spec.parameters):
             if name in sizes:
                 sizes[name] += float(array_stats.ess(draws))
-    cpu, wall = sum(run.cpu for run in runs), sum(run.wall for run in runs)
-    return min(sizes.values()) / cpu, wall / len(runs)
+    return min(sizes.values()) / sum(run.cpu for run in runs)
 
 
 def against_the_yardstick() -> None:
     for model, draws in (("bcmeta", 75_000), ("bcmixmeta", 25_000)):
-        header(model, "Studies", "Yardstick", "Ours", "Ratio", "Wall s", "Default anchors")
+        header(model, "Studies", "Yardstick", "Ours", "Ratio", "Default anchors")
         for group, members in tables().items():
             ratios, relative = [], []
             for name, table in members.items():
                 base = yardstick(model, table, draws)["ess_per_cpu_second"]
-                ours, wall = rate(model, table, HEADLINE, anchors="extremes", unit=1)
-                default, _ = rate(model, table, HEADLINE, unit=1)
+                ours = rate(model, table, HEADLINE, anchors="extremes", unit=1)
+                default = rate(model, table, HEADLINE, unit=1)
                 ratios.append(ours / base)
                 relative.append(default / ours)
-                row(name, len(table), base, ours, ratios[-1], wall, relative[-1])
-            means = geometric_mean(ratios), "", geometric_mean(relative)
+                row(name, len(table), base, ours, ratios[-1], relative[-1])
+            means = geometric_mean(ratios), geometric_mean(relative)
             row(f"**Geometric mean, {group}**", "", "", "", *means)
 
 
@@ -82,7 +79,7 @@ def against_r() -> None:
     run = yardstick("bcmixmeta", real_table("stemcells.csv"), 10_000)
     faster = R_MACHINE_SECONDS / (run["cpu_seconds"] / (4 * 11_000))
     print(f"\nThis machine is {faster:.2f} times as fast as the one that measured R.")
-    header("Model", "Data", "R, scaled", "Ours", "Ratio", "Wall s")
+    header("Model", "Data", "R, scaled", "Ours", "Ratio")
     for case in json.loads((SHARED / "reference" / "r_jarbes.json").read_text())["cases"]:
         options = dict(case["arguments"])
         if "data_ipd" in options:
@@ -92,9 +89,9 @@ def against_r() -> None:
         elif "unit" in options_of(case["model"]):
             options |= {"unit": 1, "likelihood": "normal"}
         data = SHARED / "data" / case["data"]
-        ours, wall = rate(case["model"], data, tuple(case["parameters"]), **options)
+        ours = rate(case["model"], data, tuple(case["parameters"]), **options)
         theirs = case["ess_per_cpu_second"] * faster
-        row(case["model"], data.stem, theirs, ours, ours / theirs, wall)
+        row(case["model"], data.stem, theirs, ours, ours / theirs)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,9 @@ def vague(unit: float, se: np.ndarray) -> Defaults:
     return Defaults(unit, se, priors.Normal(0, tidy(1e6 * unit, 10)), priors.HalfCauchy(unit / 2))
 
 
-def unit_of(studies: Studies, y: np.ndarray, se: np.ndarray, given: Any, ses: float = 1.25) -> float:
+def unit_of(
+    studies: Studies, y: np.ndarray, se: np.ndarray, given: Any, ses: float = 1.25
+) -> float:
     """1 on scales that have a natural unit, and otherwise in proportion to the data."""
     if given is not None:
         return positive_number("unit", given)
@@ -52,6 +54,8 @@ def unit_of(studies: Studies, y: np.ndarray, se: np.ndarray, given: Any, ses: fl
         var_1, var_2, n_1, n_2 = studies.table[list(_ARM_SPREADS)].to_numpy(float).T
         unit = np.median(np.sqrt((n_1 * var_1 + n_2 * var_2) / (n_1 + n_2)))
     else:
+        telling = se < 100 * np.median(se)  # A study that says nothing changes nothing.
+        y, se = y[telling], se[telling]
         # Bias inflates the spread of the effects, so that counts only where it dwarfs the SEs.
         unit = max(ses * np.median(se), 0.15 * np.median(abs(y - np.median(y))))
     if not 1e-30 < unit < 1e30:
