@@ -153,10 +153,11 @@ def test_of_tied_extremes_the_more_precise_is_the_anchor():
 @pytest.mark.parametrize("model", CORE)
 def test_a_study_with_a_huge_standard_error_changes_nothing(model):
     covid = jb.load_dataset("covid_hypertension")[["study", "TE", "seTE"]]
+    covid.attrs = {}  # Neither table knows its measure, so the unit comes from the SEs.
     options = {} if model is jb.metarandom else {"anchors": "extremes"}
     more = pd.concat([covid, pd.DataFrame({"study": ["vague"], "TE": [9.0], "seTE": [1e6]})])
     fit, other = model(covid, seed=1, **options), model(more, seed=2, **options)
-    assert other.spec.anchors == fit.spec.anchors
+    assert (other.spec.anchors, other.spec.unit) == (fit.spec.anchors, fit.spec.unit)
     assert disagreements(fit, other, ["mu", "tau", "p_bias", "B"]) == []
 
 
