@@ -11,12 +11,14 @@ from jarbes_py.models.biases.labels import Mixture
 from jarbes_py.models.composition import Composition
 from jarbes_py.models.defaults import inside, spread_of
 from jarbes_py.models.means import Mean
+from jarbes_py.models.part import Part
 from jarbes_py.probability import importance
 from jarbes_py.probability.importance import Proposal
 from jarbes_py.probability.priors import LOCATIONS, Beta, Fixed, Prior, Uniform
 from jarbes_py.spec import Draws
 
 _VALUES_A_BATCH = 100_000
+Hunch = dict[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -62,27 +64,45 @@ class Coordinate:
 @dataclass(frozen=True, eq=False)
 class Landscape:
     model: Composition
-    mean: Mean
+
+    @property
+    def mean(self) -> Mean:
+        assert isinstance(self.model.mean, Mean)
+        return self.model.mean
+
+    @cached_property
+    def rotation(self) -> np.ndarray:
+        return slope_axes(self.model)
 
     @property
     def slopes(self) -> list[str]:
         return [f"axis_{j + 1}" for j in range(len(self.mean.names))]
 
+    @property
+    def unbiased_coordinates(self) -> list[Coordinate]:
+        mean = self.mean
+        owner = "mu" if mean.prior_on_intercept else mean.pooled
+        return [
+            *_free(self.model.effects),
+            *(Coordinate(name, mean.slope_prior, "identity", name) for name in self.slopes),
+            Coordinate(mean.pooled, mean.priors["mu"], "identity", owner),
+        ]
+
     @cached_property
     def coordinates(self) -> list[Coordinate]:
         """Those that cost a script most to change come first."""
-        model, mean = self.model, self.mean
-        owner = "mu" if mean.prior_on_intercept else mean.pooled
-        of_effects, of_bias = (
-            [Coordinate.of(name, p) for name, p in part.priors.items() if not isinstance(p, Fixed)]
-            for part in (model.effects, model.bias)
-        )
-        return [
-            *of_effects,
-            *(Coordinate(name, mean.slope_prior, "identity", name) for name in self.slopes),
-            Coordinate(mean.pooled, mean.priors["mu"], "identity", owner),
-            *sorted(of_bias, key=lambda coordinate: coordinate.name == "p_bias"),
-        ]
+        of_bias = sorted(_free(self.model.bias), key=lambda c: c.name == "p_bias")
+        return self.unbiased_coordinates + of_bias
+
+    @property
+    def terms(self) -> int:
+        return self.model.terms
+
+    def computed(self, draws: Draws) -> Draws:
+        return self.model.bias.computed(draws)
+
+    def log_likelihood(self, draws: Draws) -> np.ndarray:
+        return self.model.log_likelihood(draws)
 
     def draws_at(self, points: np.ndarray) -> Draws:
         model, mean = self.model, self.mean
@@ -91,34 +111,38 @@ class Landscape:
             if isinstance(prior, Fixed):
                 draws[name] = np.full(len(points), prior.value)
         if mean.names:
-            draws["gamma"] = np.column_stack([draws[x] for x in self.slopes]) * mean.slope_sizes
+            draws["gamma"] = np.column_stack([draws[x] for x in self.slopes]) @ self.rotation.T
             draws["mu"] = draws["mu_average"] - draws["gamma"] @ mean.centre
-        return draws | model.effects.computed(draws) | model.bias.computed(draws)
+        return draws | model.effects.computed(draws) | self.computed(draws)
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
         """Prior times likelihood, whose integral is the evidence for the model."""
         draws = self.draws_at(points)
         total = sum(c.log_prior(x, draws) for c, x in zip(self.coordinates, points.T, strict=True))
-        size = max(_VALUES_A_BATCH // (len(self.model.outline.study) * self.model.terms), 16)
+        size = max(_VALUES_A_BATCH // (len(self.model.outline.study) * self.terms), 16)
         batches = (
             {name: x[first : first + size] for name, x in draws.items()}
             for first in range(0, len(points), size)
         )
-        return total + np.concatenate([self.model.log_likelihood(x).sum(axis=1) for x in batches])
+        return total + np.concatenate([self.log_likelihood(x).sum(axis=1) for x in batches])
 
     @cached_property
     def proposal(self) -> Proposal:
-        guesses = np.array([self._placed(guess) for guess in self._guesses()])
-        first = Proposal.around(guesses[..., 0], guesses[..., 1])
+        first = self.around(self.guesses())
         return importance.adapted(self.log_density, first, np.random.default_rng(0))
 
-    def _guesses(self) -> list[dict[str, tuple[float, float]]]:
+    def around(self, guesses: list[Hunch]) -> Proposal:
+        places = np.array([self._placed(guess) for guess in guesses])
+        return Proposal.around(places[..., 0], places[..., 1])
+
+    def guesses(self) -> list[Hunch]:
         """For each likely mode, values of some parameters, with widths on their coordinates."""
         model, mean, bias = self.model, self.mean, self.model.bias
         y, se = model.outline.rough
         spread = spread_of(y, se)
-        slopes = mean.slopes_of(model.likelihood.y, model.likelihood.se) / mean.slope_sizes
-        widths = spread / 2 / mean.centred.std(axis=0) / mean.slope_sizes
+        gamma = mean.slopes_of(model.likelihood.y, model.likelihood.se)
+        slopes = np.linalg.solve(self.rotation, gamma)
+        widths = spread / 2 / (mean.centred @ self.rotation).std(axis=0)
         shared = dict(zip(self.slopes, zip(slopes, widths, strict=True), strict=True))
         level = np.median(y) - 0.3 * spread * bias.sign * (bias.kind != "none")
         guesses = [shared | {mean.pooled: (level, 0.7 * spread), "tau": (0.4 * spread, 1.0)}]
@@ -131,7 +155,7 @@ class Landscape:
                 guesses.append(shared | own | {"B": (gap, 0.4), "p_bias": (share, 0.7)})
         return guesses
 
-    def _placed(self, guess: dict[str, tuple[float, float]]) -> list[tuple[float, float]]:
+    def _placed(self, guess: Hunch) -> list[tuple[float, float]]:
         """Each coordinate's centre and width, from the guess or else from its prior."""
         places = []
         for c in self.coordinates:
@@ -147,7 +171,21 @@ class Landscape:
         return places
 
 
+def slope_axes(model: Composition) -> np.ndarray:
+    """gamma = this @ axis. Under a flat prior the axes can be made uncorrelated."""
+    mean = model.mean
+    if not isinstance(mean, Mean):
+        return np.empty((mean.centred.shape[1], 0))
+    if not mean.has_flat_slopes:
+        return np.diag(mean.slope_sizes)
+    triangle = np.linalg.qr(mean.data["X"], mode="r") / np.sqrt(len(mean.centred))
+    return model.defaults.unit * mean.slope_sizes[:, None] * np.linalg.inv(triangle)
+
+
+def _free(part: Part) -> list[Coordinate]:
+    return [Coordinate.of(name, p) for name, p in part.priors.items() if not isinstance(p, Fixed)]
+
+
 @lru_cache(maxsize=32)  # A member's script and its weight share one search.
 def landscape_of(model: Composition) -> Landscape:
-    assert isinstance(model.mean, Mean)
-    return Landscape(model, model.mean)
+    return Landscape(model)

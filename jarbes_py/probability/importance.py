@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import gammaln
 
 DF = 4
-_MOST_ROUNDS = 30
 _LEAST_SHARE = 0.002
 LogTarget = Callable[[np.ndarray], np.ndarray]
 
@@ -69,12 +68,16 @@ def weighted_points(
     return points, np.where(np.isfinite(log_weights), log_weights, -np.inf)
 
 
-def adapted(log_target: LogTarget, proposal: Proposal, rng: np.random.Generator) -> Proposal:
+def adapted(
+    log_target: LogTarget, proposal: Proposal, rng: np.random.Generator, rounds: int = 30
+) -> Proposal:
     """Move each component to the part of the target that it is nearest to."""
     count, size = proposal.centre.shape
     enough, settled = max(30, 8 * size), 0
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(rounds):
         points, log_weights = weighted_points(log_target, proposal, count * 10 * enough, rng)
+        if not np.isfinite(log_weights).any():
+            return proposal
         terms = proposal.log_terms(points)
         log_shares = log_weights + terms - np.logaddexp.reduce(terms)
         masses = np.exp(log_shares - log_shares.max()).sum(axis=1)

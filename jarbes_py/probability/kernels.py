@@ -12,6 +12,9 @@ import numpy as np
 _WIDTH = 0.6  # Of a kernel, as a share of the likelihood's own SD at that place.
 _SPACING = 1.2  # In widths.
 _GROWTH = 0.16  # Of the width, with the distance from where a narrow one is needed.
+_MOST_FALL = 2.5  # Of the log-likelihood, across a kernel's width.
+_EASING = 0.05  # Of the width, with each unit of log-likelihood below the peak.
+_SHARP, _MOST_HALVINGS = 0.15, 30  # The first is a second difference of log-likelihoods.
 _PROBES = np.linspace(-1, 1, 121)
 
 
@@ -48,8 +51,8 @@ def approximate(curves: Sequence[Curve], reach: float) -> Kernels:
         used = (centre > own[0] - 2 * width) & (centre < own[-1] + 2 * width)
         near = basis[:, used].max(axis=1) > np.exp(-curve.depth)
         target = np.exp(curve.log_likelihood(points[near]) - peak)
-        # Errors count in proportion, so that the tails are as right as the peak.
-        scale = 1 / (target + np.exp(3 - curve.depth))
+        # Errors count almost in proportion, so that the tails are nearly as right as the peak.
+        scale = (target + np.exp(3 - curve.depth)) ** -0.75
         scale[abs(points[near] - curve.centre) > 0.8 * reach] *= 0.01
         matrix = basis[near][:, used] * scale[:, None]
         lengths = matrix.max(axis=0)
@@ -61,15 +64,43 @@ def approximate(curves: Sequence[Curve], reach: float) -> Kernels:
 
 def _needs(curve: Curve, reach: float) -> tuple[np.ndarray, np.ndarray, float]:
     """The places where a likelihood matters, the width that each needs, and its peak."""
-    x = curve.centre + curve.sd * np.sinh(np.arcsinh(reach / curve.sd) * _PROBES)
-    values = curve.log_likelihood(x)
+    x, values = _probed(curve, reach)
     slopes = np.diff(values) / np.diff(x)
     bend = 2 * abs(np.diff(slopes)) / (x[2:] - x[:-2])
-    matters = values[1:-1] > values.max() - curve.depth
+    fall = values.max() - values[1:-1]
+    matters = fall < curve.depth
+    places, slopes = x[1:-1][matters], abs(slopes[1:] + slopes[:-1])[matters] / 2
     widths = _WIDTH / np.sqrt(bend[matters] + 1e-300)
-    steep = 1.5 / (abs(slopes[1:] + slopes[:-1])[matters] / 2 + 1e-300)
-    widths = np.maximum(np.minimum(widths, steep), max(widths.min(), curve.sd / 20))
-    return x[1:-1][matters], np.minimum(widths, reach), float(values.max())
+    widths = np.maximum(np.minimum(widths, _MOST_FALL / (slopes + 1e-300)), widths.min())
+    widths = np.minimum(widths * np.minimum(1 + _EASING * fall[matters], 1.7), reach)
+    # A kernel at the peak must have died away where the likelihood has.
+    return places, _gentle(places, widths, 0.85 / np.sqrt(2 * curve.depth)), float(values.max())
+
+
+def _probed(curve: Curve, reach: float) -> tuple[np.ndarray, np.ndarray]:
+    """Places and log-likelihoods, close enough together to show any corner near the peak.
+
+    A risk ratio has one where everyone in both arms had the event.
+    """
+    x = curve.centre + curve.sd * np.sinh(np.arcsinh(reach / curve.sd) * _PROBES)
+    values = curve.log_likelihood(x)
+    for _ in range(_MOST_HALVINGS):
+        turn = abs(np.diff(np.diff(values) / np.diff(x))) * (x[2:] - x[:-2])
+        sharp = np.flatnonzero((turn > _SHARP) & (values[1:-1] > values.max() - 1))
+        if not len(sharp):
+            break
+        after = np.union1d(sharp, sharp + 1)
+        middles = (x[after] + x[after + 1]) / 2
+        x = np.insert(x, after + 1, middles)
+        values = np.insert(values, after + 1, curve.log_likelihood(middles))
+    return x, values
+
+
+def _gentle(x: np.ndarray, widths: np.ndarray, growth: float) -> np.ndarray:
+    """The largest widths within those given that change by at most `growth` with x."""
+    rise = growth * (x - x[0])
+    from_left = np.minimum.accumulate(widths - rise) + rise
+    return np.minimum(from_left, np.minimum.accumulate((widths + rise)[::-1])[::-1] - rise)
 
 
 def _lattice(places: np.ndarray, needed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -82,10 +113,7 @@ def _lattice(places: np.ndarray, needed: np.ndarray) -> tuple[np.ndarray, np.nda
     x, needed = np.r_[x, fill.ravel()], np.r_[needed, np.full(fill.size, np.inf)]
     order = x.argsort()
     x, needed = x[order], needed[order]
-    rise = _GROWTH * (x - x[0])
-    from_left = np.minimum.accumulate(needed - rise) + rise
-    from_right = np.minimum.accumulate((needed + rise)[::-1])[::-1] - rise
-    width = np.minimum(from_left, from_right)
+    width = _gentle(x, needed, _GROWTH)
     count = np.r_[0, np.cumsum(2 * np.diff(x) / (width[1:] + width[:-1]))] / _SPACING
     centre = np.interp(np.linspace(0, count[-1], int(count[-1]) + 2), count, x)
     return centre, np.interp(centre, x, width)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cases import TRIALS
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
 from support import assert_mean
@@ -101,8 +101,10 @@ arms = st.integers(1, 7).flatmap(
 )
 
 
-@given(arms, arms, st.sampled_from(["OR", "RR", "IRR", "PLO"]))
-def test_kernels_follow_any_likelihood_with_few_terms(treated, control, measure):
+@given(arms, arms, st.sampled_from(["OR", "RR", "IRR", "PLO"]), st.integers(13, 84))
+@example((2391, 2391), (12, 12), "RR", 13)  # A corner at no effect.
+@example((2, 17), (85, 85), "RR", 30)
+def test_kernels_follow_any_likelihood_with_few_terms(treated, control, measure, depth):
     table = table_of((*treated, *control))
     table = table.assign(
         events=treated[0], n=treated[1], time_treat=treated[1], time_control=control[1]
@@ -114,10 +116,10 @@ def test_kernels_follow_any_likelihood_with_few_terms(treated, control, measure)
         counts.log_likelihoods(table, measure),
         table.loc[0, ["TE", "seTE"]],
     )
-    found = kernels.approximate([kernels.Curve(log_likelihood, y, se, 13)], 30)
+    found = kernels.approximate([kernels.Curve(log_likelihood, y, se, depth)], 30)
     theta = y + se * np.linspace(-4, 4, 57)
     sums = np.exp(-0.5 * ((theta[:, None] - found.centre) / found.width) ** 2) @ found.weight[0]
-    assert len(found.centre) < 80
+    assert len(found.centre) < 50 + 2 * depth
     assert sums == pytest.approx(np.exp(log_likelihood(theta) - found.log_peak), abs=0.05)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from cases import NESTED, STUDIES
+from scipy import stats
 from support import MANY, assert_mean
 
 import jarbes_py as jb
@@ -81,3 +82,27 @@ def test_each_subgroup_has_its_own_pooled_effect():
         own = STUDIES[STUDIES["design"] == name]
         expected = np.average(own["TE"], weights=own["seTE"] ** -2)
         assert_mean(fit.draws["mu_subgroup"][..., place], expected)
+
+
+def test_bcmeta_is_not_trapped_among_biased_studies_when_rows_differ_most():
+    table = jb.simulate(30, 0.3, seed=3).assign(lab=np.arange(30) // 2)
+    fit = jb.bcmeta(table, cluster="lab", unit=1, anchors={"0": False}, seed=1)
+    # Importance sampling from the priors, with each biased study's quality on a grid.
+    rng, size = np.random.default_rng(1), 60_000
+    mu, bias = rng.uniform(-1, 4.5, size), rng.uniform(-15, 15, size)
+    tau, share, p = rng.uniform(0.7, 3.5, size), rng.random(size), rng.beta(0.5, 2, size)
+    weight = stats.halfcauchy.pdf(tau, scale=0.5)
+    for j, (y, se) in enumerate(table[["TE", "seTE"]].to_numpy().reshape(15, 2, 2).swapaxes(1, 2)):
+        apart = se[:, None] ** 2 + share * tau**2
+        noise = 1 / np.sum(1 / apart, axis=0)
+        gap, between = noise * np.sum(y[:, None] / apart, axis=0) - mu, (1 - share) * tau**2
+        unbiased = stats.norm.pdf(gap, 0, np.sqrt(noise + between))
+        roots = (np.arange(30)[:, None] + 0.5) / 30
+        biased = stats.norm.pdf(gap, bias, np.sqrt(noise + 2 * between / roots**2)).mean(axis=0)
+        weight *= stats.norm.pdf(y[0], y[1], np.sqrt(apart.sum(axis=0)))
+        weight *= (1 - p) * unbiased + p * biased if j else unbiased
+    weight /= weight.sum()
+    expected = weight @ (p < 0.05)
+    error = np.sqrt(weight**2 @ ((p < 0.05) - expected) ** 2)
+    assert error < 0.03
+    assert_mean(fit.draws["p_bias"] < 0.05, expected, error)

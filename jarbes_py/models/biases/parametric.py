@@ -1,10 +1,10 @@
 """One heavy-tailed class of biased studies (Verde 2021)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from jarbes_py.bugs.transforms import Point
 from jarbes_py.errors import InputError
@@ -15,9 +15,7 @@ from jarbes_py.models.part import Classes, Guess, Part
 from jarbes_py.probability.priors import Fixed, Gamma, Prior
 from jarbes_py.spec import Draws, Parameter, Role
 
-# The likelihood is smooth in logit(quality), so an even grid there integrates it well.
-QUALITY_STEP = 1.5
-QUALITIES = expit(np.arange(-15, 8, QUALITY_STEP))
+LOG_QUALITY_RANGE = 14
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,6 +30,14 @@ class Parametric(Mixture):
     def terms(self) -> int:
         return 4
 
+    @cached_property
+    def grid(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rising qualities, and the span of log(quality) that each stands for (Gauss-Legendre)."""
+        # A large nu crowds the qualities near 1, where only more points resolve them.
+        size = np.clip(np.ceil(5 * np.sqrt(self.priors["nu"].quantile(0.999))), 10, 40)
+        roots, weights = np.polynomial.legendre.leggauss(int(size))
+        return np.exp((roots - 1) * LOG_QUALITY_RANGE / 2), weights * LOG_QUALITY_RANGE / 2
+
     def start(
         self, guess: Guess, prior_mu: Prior | None, rng: np.random.Generator
     ) -> tuple[Guess, Point]:
@@ -42,10 +48,11 @@ class Parametric(Mixture):
 
     def classes(self, draws: Draws, unbiased: Classes) -> Classes:
         # The mass of Beta(nu, 1) at each point of the grid. The lowest takes what lies beyond.
-        nu = draws["nu"][:, None, None]
-        mass = QUALITY_STEP * nu * QUALITIES**nu * (1 - QUALITIES)
-        mass[..., 0] += np.maximum(1 - mass.sum(axis=-1), 0)
-        return self._classes(draws, unbiased, QUALITIES[None, None], mass)
+        (quality, span), nu = self.grid, draws["nu"][:, None, None]
+        mass = span * nu * quality**nu
+        mass[..., :1] += np.exp(-LOG_QUALITY_RANGE * nu)
+        mass /= mass.sum(axis=-1, keepdims=True)
+        return self._classes(draws, unbiased, quality[None, None], mass)
 
     def classes_given(self, draws: Draws, unbiased: Classes) -> Classes:
         if "v" not in draws:

@@ -9,16 +9,17 @@ from jarbes_py.bugs.transforms import Point, Transform, carrier
 from jarbes_py.models.biases.clustered import Clustered
 from jarbes_py.models.biases.labels import Mixture
 from jarbes_py.models.biases.none import Bias
-from jarbes_py.models.biases.parametric import QUALITIES, QUALITY_STEP, Parametric
+from jarbes_py.models.biases.parametric import LOG_QUALITY_RANGE, Parametric
 from jarbes_py.models.biases.scattered import Rated, Scattered
 from jarbes_py.models.biases.selection import Significance
 from jarbes_py.models.biases.small_study import SmallStudy
 from jarbes_py.models.composition import Composition
 from jarbes_py.models.fast.accelerator import Accelerator
 from jarbes_py.models.fast.frame import Frame
-from jarbes_py.models.fast.regions import MOST_JUMPING, find_regions, least_share
+from jarbes_py.models.fast.regions import RoughLandscape
 from jarbes_py.models.fast.transforms import Atoms, Hundredth, Logit, Regions, Scaled
-from jarbes_py.models.landscape import landscape_of
+from jarbes_py.models.landscape import Landscape, landscape_of
+from jarbes_py.models.part import Part
 from jarbes_py.probability.importance import weighted_points
 from jarbes_py.probability.priors import Fixed
 
@@ -42,35 +43,40 @@ def bias_frame(model: Composition, prior: str = "B") -> Frame:
     return Frame(model, (np.ptp([p.quantile([0.05, 0.95]) for p in own]) / 4,))
 
 
-def _jumps(regions: Regions | None, frame: Frame) -> Regions | None:
-    several = regions and len(regions.proposal.weight) > 1
-    return regions if several and frame.studies <= MOST_JUMPING else None
+def _common(bias: Mixture, frame: Frame, jumps: Landscape | None) -> list[Transform]:
+    """Of the mean, the effects and p_bias."""
+    if jumps:
+        return _in_regions(jumps, frame.model.effects)
+    share = Logit("p_bias", bias.priors["p_bias"])
+    return [*frame.mean_transforms(), *frame.effects_transforms(), share]
 
 
-def _common(bias: Mixture, frame: Frame, jumps: Regions | None) -> list[Transform]:
-    """Of the mean, tau and p_bias."""
-    own = jumps or Logit("p_bias", bias.priors["p_bias"])
-    return [*frame.mean_transforms(not jumps), *frame.effects_transforms(not jumps), own]
+def _in_regions(landscape: Landscape, part: Part) -> list[Transform]:
+    """Of the landscape's coordinates, and of what the part fixes."""
+    coordinates, priors = tuple(landscape.coordinates), part.priors
+    fixed = [carrier(name, prior) for name, prior in priors.items() if isinstance(prior, Fixed)]
+    return [Regions("prior", coordinates=coordinates, proposal=landscape.proposal), *fixed]
 
 
 @for_bias.register
 def _parametric(bias: Parametric, model: Composition) -> Accelerator:
-    frame, pooled, jumps = bias_frame(model), model.mean.pooled, None
-    if frame.studies <= MOST_JUMPING:
-        # Five qualities stand for all: the regions need only be rough.
-        roots, weights = np.polynomial.legendre.leggauss(5)
-        roots = (roots + 1) / 2
-        widening = 2 * roots ** (-2 / bias.priors["nu"].quantile(0.5))
-        found = find_regions(model, bias.labels, "mu_biased", roots * weights, widening, 0)
-        jumps = _jumps(found, frame)
+    frame, pooled = bias_frame(model), model.mean.pooled
+    # Five qualities stand for all: the regions need only be rough.
+    roots, weights = np.polynomial.legendre.leggauss(5)
+    roots = (roots + 1) / 2
+    widening = 2 * roots ** (-2 / bias.priors["nu"].quantile(0.5))
+    rough = RoughLandscape(model, bias, "mu_biased", roots * weights, widening, [0] * 5)
+    jumps = rough if rough.offers_jumps else None
     transforms = [carrier("nu", bias.priors["nu"]), *_common(bias, frame, jumps)]
     if not jumps:
         transforms.append(Scaled("mu_biased", bias.priors["B"], step=frame.step, shift=pooled))
-    template, data = "quality_grid", {"allowed": bias.labels.allowed, "quality": QUALITIES}
+    quality, span = bias.grid
+    template, data = "quality_grid", {"allowed": bias.labels.allowed}
+    data |= {"quality": quality, "span": span, "is_lowest": (quality == quality[0]) * 1}
     if not frame.blocks:
         template, data["one"] = "quality", np.ones(frame.studies)
         transforms.append(Hundredth("v", size=frame.studies))
-    elif frame.blocks.size.sum() < len(frame.blocks.centre) * len(QUALITIES):
+    elif frame.blocks.size.sum() < len(frame.blocks.centre) * len(quality):
         # Few kernels are shared, so a quality for each study costs less than the grid.
         template, data["study_zero"] = "quality_counts", np.zeros(frame.studies)
         transforms.append(Hundredth("rank", size=frame.studies))
@@ -80,7 +86,7 @@ def _parametric(bias: Parametric, model: Composition) -> Accelerator:
         data,
         lambda point, rng: point | {"mu_biased": point[pooled] + point["B"], "rank": point["v"]},
         nu_is_half=bias.priors["nu"] == Fixed(0.5),
-        quality_step=QUALITY_STEP,
+        log_range=LOG_QUALITY_RANGE,
     )
 
 
@@ -96,11 +102,11 @@ def _clustered(bias: Clustered, model: Composition) -> Accelerator:
     else:
         # About half the biased studies are in the first cluster, and the rest scatter around it.
         scatter = np.r_[0, 2 * priors["tau_beta"].quantile([0.3, 0.8]) ** 2]
-        found = None
-        if not bias.propensity.names:
-            found = find_regions(model, bias.labels, "m_first", [0.5, 0.3, 0.2], 1, scatter)
-        jumps = _jumps(found, frame)
-        crowded = found and not jumps and frame.studies * least_share(found) > _CROWD
+        crowded = False
+        if "B" in priors and not bias.propensity.names:
+            rough = RoughLandscape(model, bias, "m_first", [0.5, 0.3, 0.2], [1] * 3, scatter)
+            jumps = rough if rough.offers_jumps else None
+            crowded = not jumps and frame.studies * rough.least_share > _CROWD
         direct = min(_DIRECT, size - 1) if crowded and not priors["tau_beta"].is_zero else 0
         shared: dict[str, Any] = {"sd": "tau_beta", "step": frame.step, "shift": pooled}
         shared |= {"direct": direct, "jumps": bool(jumps)}
@@ -115,7 +121,9 @@ def _clustered(bias: Clustered, model: Composition) -> Accelerator:
         point = point | {f"m{side}": point[pooled] + point[f"b{side}"] for side in bias.sides}
         return atoms[0].placed(point) if atoms else point
 
-    data = {"allowed": bias.allowed, "C": bias.allowed.shape[1]}
+    data = {"allowed": bias.allowed[:, [0, -1]]}
+    for j, side in enumerate(bias.sides):
+        data[f"pinned{side}"] = bias.allowed[:, 1 + j * size] - bias.allowed[:, -1]
     return frame.accelerator("clustered", own + _common(bias, frame, jumps), data, place)
 
 
@@ -145,14 +153,12 @@ def _significance(bias: Significance, model: Composition) -> Accelerator:
 def _whitened(template: str, frame: Frame, data: dict[str, Any]) -> Accelerator:
     """All parameters are sampled along axes on which the posterior is nearly uncorrelated."""
     landscape = landscape_of(frame.model)
-    proposal, coordinates = landscape.proposal, tuple(landscape.coordinates)
-    regions = Regions("prior", coordinates=coordinates, proposal=proposal, correlated=True)
-    priors = frame.model.declared.priors
-    fixed = [carrier(name, prior) for name, prior in priors.items() if isinstance(prior, Fixed)]
 
     def place(point: Point, rng: np.random.Generator) -> Point:
-        points, log_weights = weighted_points(landscape.log_density, proposal, 30, rng)
+        points, log_weights = weighted_points(landscape.log_density, landscape.proposal, 30, rng)
         best = points[[np.argmax(log_weights + rng.gumbel(size=len(points)))]]
         return {name: values[0] for name, values in landscape.draws_at(best).items()}
 
-    return frame.accelerator(template, [regions, *fixed], data, place, _WARM_START)
+    return frame.accelerator(
+        template, _in_regions(landscape, frame.model.declared), data, place, _WARM_START
+    )

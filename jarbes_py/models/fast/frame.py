@@ -11,6 +11,7 @@ from jarbes_py.bugs.transforms import Point, Transform
 from jarbes_py.models.composition import Composition
 from jarbes_py.models.fast.accelerator import Accelerator
 from jarbes_py.models.fast.transforms import Hundredth, Scaled, round_step, spread, stride
+from jarbes_py.models.landscape import slope_axes
 from jarbes_py.models.marginals import CountRows, NestedCounts, NormalNests
 from jarbes_py.models.marginals.counts import Blocks
 from jarbes_py.models.marginals.nested_counts import KNOT_STEP
@@ -45,14 +46,7 @@ class Frame:
 
     @cached_property
     def rotation(self) -> np.ndarray:
-        """gamma = rotation @ axis. Under a flat prior the axes can be made uncorrelated."""
-        mean = self.model.mean
-        if not isinstance(mean, Mean):
-            return np.empty((mean.centred.shape[1], 0))
-        if not mean.has_flat_slopes:
-            return np.diag(mean.slope_sizes)
-        triangle = np.linalg.qr(mean.data["X"], mode="r") / np.sqrt(len(mean.centred))
-        return self.model.defaults.unit * mean.slope_sizes[:, None] * np.linalg.inv(triangle)
+        return slope_axes(self.model)
 
     @property
     def axes(self) -> list[str]:

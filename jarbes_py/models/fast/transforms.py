@@ -122,21 +122,19 @@ class Regions(WithPotential):
 
     coordinates: tuple[Coordinate, ...]
     proposal: Proposal
-    correlated: bool
 
     @property
     def data(self) -> dict[str, Any]:
         found, log_volume = self.proposal, self.proposal.log_volume
         volume = np.exp(log_volume - log_volume.max())
         own = {"centre": found.centre, "volume": volume, "height_of": found.weight / volume}
-        if self.correlated:
-            return super().data | own | {"root": found.root, "inverse_root": found.inverse}
-        return super().data | own | {"width": np.diagonal(found.root, axis1=1, axis2=2)}
+        return super().data | own | {"root": found.root, "inverse_root": found.inverse}
 
     def start(self, point: Point) -> Point:
         place = np.array([[c.forward(point[c.name]) for c in self.coordinates]])
         nearest = self.proposal.log_terms(place)[:, 0].argmax()
-        values = {"standard": self.proposal.standardised(place)[nearest, 0] / 3}
+        standard = self.proposal.standardised(place)[nearest, 0]
+        values = Hundredth("place").start({"place": (1 + standard / np.hypot(2, standard)) / 2})
         return values | ({"region": nearest + 1} if len(self.proposal.weight) > 1 else {})
 
 
