@@ -5,10 +5,11 @@ L(theta) = peak * sum over g of weight[g] * exp(-(theta - centre[g])^2 / (2 widt
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
+REACH = 30  # A likelihood that levels off, as with a zero cell, is followed this far.
 _WIDTH = 0.6  # Of a kernel, as a share of the likelihood's own SD at that place.
 _SPACING = 1.2  # In widths.
 _GROWTH = 0.16  # Of the width, with the distance from where a narrow one is needed.
@@ -18,13 +19,18 @@ _SHARP, _MOST_HALVINGS = 0.15, 30  # The first is a second difference of log-lik
 _PROBES = np.linspace(-1, 1, 121)
 
 
-class Curve(NamedTuple):
+@dataclass(frozen=True)
+class Curve:
     """A log-likelihood, roughly where it lies, and how far below its peak it must be followed."""
 
     log_likelihood: Callable[[np.ndarray], np.ndarray]
     centre: float
     sd: float
     depth: float
+
+    @cached_property
+    def needs(self) -> tuple[np.ndarray, np.ndarray, float]:
+        return _needs(self)
 
 
 @dataclass(frozen=True)
@@ -38,12 +44,11 @@ class Kernels:
     error: float  # The largest difference from a true likelihood, as a share of its peak.
 
 
-def approximate(curves: Sequence[Curve], reach: float) -> Kernels:
-    """A likelihood that levels off, as with a zero cell, is followed for the distance `reach`."""
+def approximate(curves: Sequence[Curve]) -> Kernels:
     from scipy.optimize import nnls
 
-    places, needed, peaks = zip(*(_needs(curve, reach) for curve in curves), strict=True)
-    centre, width = _lattice(np.concatenate(places), np.concatenate(needed))
+    places, _, peaks = zip(*(curve.needs for curve in curves), strict=True)
+    centre, width = lattice(curves)
     points = np.interp(np.arange(0, len(centre) - 0.9, 0.5), np.arange(len(centre)), centre)
     basis = np.exp(-0.5 * ((points[:, None] - centre) / width) ** 2)
     weight, error = np.zeros((len(curves), len(centre))), 0.0
@@ -53,18 +58,18 @@ def approximate(curves: Sequence[Curve], reach: float) -> Kernels:
         target = np.exp(curve.log_likelihood(points[near]) - peak)
         # Errors count almost in proportion, so that the tails are nearly as right as the peak.
         scale = (target + np.exp(3 - curve.depth)) ** -0.75
-        scale[abs(points[near] - curve.centre) > 0.8 * reach] *= 0.01
+        scale[abs(points[near] - curve.centre) > 0.8 * REACH] *= 0.01
         matrix = basis[near][:, used] * scale[:, None]
         lengths = matrix.max(axis=0)
         weight[row, used] = nnls(matrix / lengths, target * scale, maxiter=10**4)[0] / lengths
         gaps = abs(basis[near] @ weight[row] - target)
-        error = max(error, gaps[abs(points[near] - curve.centre) < reach / 2].max())
+        error = max(error, gaps[abs(points[near] - curve.centre) < REACH / 2].max())
     return Kernels(centre, width, weight, np.array(peaks), float(error))
 
 
-def _needs(curve: Curve, reach: float) -> tuple[np.ndarray, np.ndarray, float]:
+def _needs(curve: Curve) -> tuple[np.ndarray, np.ndarray, float]:
     """The places where a likelihood matters, the width that each needs, and its peak."""
-    x, values = _probed(curve, reach)
+    x, values = _probed(curve)
     slopes = np.diff(values) / np.diff(x)
     bend = 2 * abs(np.diff(slopes)) / (x[2:] - x[:-2])
     fall = values.max() - values[1:-1]
@@ -72,17 +77,17 @@ def _needs(curve: Curve, reach: float) -> tuple[np.ndarray, np.ndarray, float]:
     places, slopes = x[1:-1][matters], abs(slopes[1:] + slopes[:-1])[matters] / 2
     widths = _WIDTH / np.sqrt(bend[matters] + 1e-300)
     widths = np.maximum(np.minimum(widths, _MOST_FALL / (slopes + 1e-300)), widths.min())
-    widths = np.minimum(widths * np.minimum(1 + _EASING * fall[matters], 1.7), reach)
+    widths = np.minimum(widths * np.minimum(1 + _EASING * fall[matters], 1.7), REACH)
     # A kernel at the peak must have died away where the likelihood has.
     return places, _gentle(places, widths, 0.85 / np.sqrt(2 * curve.depth)), float(values.max())
 
 
-def _probed(curve: Curve, reach: float) -> tuple[np.ndarray, np.ndarray]:
+def _probed(curve: Curve) -> tuple[np.ndarray, np.ndarray]:
     """Places and log-likelihoods, close enough together to show any corner near the peak.
 
     A risk ratio has one where everyone in both arms had the event.
     """
-    x = curve.centre + curve.sd * np.sinh(np.arcsinh(reach / curve.sd) * _PROBES)
+    x = curve.centre + curve.sd * np.sinh(np.arcsinh(REACH / curve.sd) * _PROBES)
     values = curve.log_likelihood(x)
     for _ in range(_MOST_HALVINGS):
         turn = abs(np.diff(np.diff(values) / np.diff(x))) * (x[2:] - x[:-2])
@@ -103,8 +108,9 @@ def _gentle(x: np.ndarray, widths: np.ndarray, growth: float) -> np.ndarray:
     return np.minimum(from_left, np.minimum.accumulate((widths + rise)[::-1])[::-1] - rise)
 
 
-def _lattice(places: np.ndarray, needed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def lattice(curves: Sequence[Curve]) -> tuple[np.ndarray, np.ndarray]:
     """Centres and widths: as narrow as any likelihood needs, and widening gently in between."""
+    places, needed = np.hstack([curve.needs[:2] for curve in curves])
     order = places.argsort()
     x, needed = places[order], needed[order]
     # Gaps between likelihoods that do not overlap get points too, dense at both ends.

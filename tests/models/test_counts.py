@@ -7,7 +7,7 @@ from cases import TRIALS
 from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
-from support import assert_mean
+from support import assert_mean, disagreements
 
 import jarbes_py as jb
 from jarbes_py.probability import counts, kernels
@@ -116,7 +116,7 @@ def test_kernels_follow_any_likelihood_with_few_terms(treated, control, measure,
         counts.log_likelihoods(table, measure),
         table.loc[0, ["TE", "seTE"]],
     )
-    found = kernels.approximate([kernels.Curve(log_likelihood, y, se, depth)], 30)
+    found = kernels.approximate([kernels.Curve(log_likelihood, y, se, depth)])
     theta = y + se * np.linspace(-4, 4, 57)
     sums = np.exp(-0.5 * ((theta[:, None] - found.centre) / found.width) ** 2) @ found.weight[0]
     assert len(found.centre) < 50 + 2 * depth
@@ -127,3 +127,13 @@ def test_the_score_of_an_odds_ratio_is_that_of_the_hypergeometric_distribution()
     y, se = counts.score_effects(table_of((12, 40, 25, 50)), "OR")
     null = stats.hypergeom(90, 37, 40)
     assert (y[0], se[0]) == pytest.approx(((12 - null.mean()) / null.var(), 1 / null.std()))
+
+
+def test_huge_surveys_get_kernels_of_their_own_and_the_normal_answer():
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame({"events": rng.binomial(10**7, rng.uniform(0.05, 0.6, 30)), "n": 10**7})
+    exact, normal = (
+        jb.metarandom(table, measure="PLO", likelihood=x, seed=1) for x in ("exact", "normal")
+    )
+    assert "inprod(weight[i" in exact.script
+    assert disagreements(exact, normal, ["mu", "tau", "theta"]) == []

@@ -6,16 +6,19 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import chdtri
 
 from jarbes_py.bugs.transforms import Point, Transform
 from jarbes_py.models.composition import Composition
 from jarbes_py.models.fast.accelerator import Accelerator
-from jarbes_py.models.fast.transforms import Hundredth, Scaled, round_step, spread, stride
+from jarbes_py.models.fast.transforms import Hundredth, Parted, Scaled, round_step, spread, stride
 from jarbes_py.models.landscape import slope_axes
 from jarbes_py.models.marginals import CountRows, NestedCounts, NormalNests
 from jarbes_py.models.marginals.counts import Blocks
 from jarbes_py.models.marginals.nested_counts import KNOT_STEP
 from jarbes_py.models.means import Mean
+from jarbes_py.probability.estimators import Problem
+from jarbes_py.probability.priors import Fixed
 
 _A_BATCH = 32  # Few enough studies that a product of their densities cannot underflow.
 
@@ -52,7 +55,7 @@ class Frame:
     def axes(self) -> list[str]:
         return [f"axis_{j + 1}" for j in range(self.rotation.shape[1])]
 
-    def mean_transforms(self, with_level: bool = True) -> list[Transform]:
+    def mean_transforms(self) -> list[Transform]:
         mean = self.model.mean
         assert isinstance(mean, Mean)
         steps = self.step / 4 / (mean.centred @ self.rotation).std(axis=0)
@@ -62,13 +65,21 @@ class Frame:
         ]
         shift = "offset" if mean.prior_on_intercept else None
         level = Scaled(mean.pooled, mean.priors["mu"], step=self.step, shift=shift)
-        return slopes + [level] * with_level
+        return [*slopes, level]
 
     def spread(self, name: str, size: int | None = None) -> Transform:
         return spread(name, self.model.declared.priors[name], self.model.defaults.unit, size)
 
-    def effects_transforms(self, with_tau: bool = True) -> list[Transform]:
-        return [self.spread("tau")] * with_tau + [Hundredth("row_share")] * self.model.is_nested
+    def effects_transforms(self) -> list[Transform]:
+        model, prior = self.model, self.model.effects.priors["tau"]
+        if model.is_nested and not isinstance(prior, Fixed):
+            # Apart, the two SDs mix twice as well, unless both can near 0 together.
+            rows = Problem.of(
+                model.likelihood.y, model.likelihood.se, model.mean.centred @ self.rotation
+            )
+            if rows.at(0).q > chdtri(rows.df, 1e-4):
+                return [Parted("tau", prior, unit=model.defaults.unit)]
+        return [self.spread("tau")] + [Hundredth("row_share")] * model.is_nested
 
     def accelerator(
         self,

@@ -16,7 +16,6 @@ from jarbes_py.studies import Studies
 from jarbes_py.support.wording import listed
 
 MOST_ROWS = 10_000
-REACH = 30  # On a log scale, no effect of any interest lies further from a study.
 _RATIO_SD = 2.82  # 95% of ratios then lie between 1/250 and 250.
 _STIJNEN_2010 = (
     "Stijnen T, Hamza TH, Özdemir P (2010). Random effects meta-analysis of event outcome in the "

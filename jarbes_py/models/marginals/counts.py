@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jarbes_py.models.likelihoods.counts import REACH, Counts
+from jarbes_py.models.likelihoods.counts import Counts
 from jarbes_py.models.marginals.normal import Evidence, Marginal
 from jarbes_py.probability.conditionals import draw_categories, draw_effects
 from jarbes_py.probability.estimators import Problem
-from jarbes_py.probability.kernels import Curve, approximate
+from jarbes_py.probability.kernels import Curve, approximate, lattice
 from jarbes_py.probability.priors import Prior
 from jarbes_py.spec import Draws
 
 MOST_ERROR = 0.05  # Of a likelihood's peak. The usual is below 0.01, and averages out.
 _MOST_CONFLICT = 8  # In SEs.
+_MOST_SHARED = 300  # Kernels. Beyond that, a few for each study cost less.
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,10 @@ def in_blocks(curves: list[list[Curve]], blocks: Sequence[int]) -> Blocks:
     members: dict[int, list[int]] = {}
     for study, block in enumerate(blocks):
         members.setdefault(block, []).append(study)
-    fits = [approximate([x for j in own for x in curves[j]], REACH) for own in members.values()]
+    groups = [[x for j in own for x in curves[j]] for own in members.values()]
+    if len(groups) < len(curves) and max(len(lattice(x)[0]) for x in groups) > _MOST_SHARED:
+        return in_blocks(curves, range(len(curves)))
+    fits = [approximate(group) for group in groups]
     sizes = np.array([len(fit.centre) for fit in fits])
     weight = np.zeros((len(curves), len(curves[0]), sizes.max()))
     log_peak = np.zeros(weight.shape[:2])

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from jarbes_py.models.effects.nested import NestedEffects
-from jarbes_py.models.likelihoods.counts import REACH, Counts
+from jarbes_py.models.likelihoods.counts import Counts
 from jarbes_py.models.marginals.counts import (
     MOST_ERROR,
     Blocks,
@@ -23,7 +23,7 @@ from jarbes_py.models.marginals.counts import (
 )
 from jarbes_py.models.marginals.normal import Evidence, Marginal, NormalNests
 from jarbes_py.probability.conditionals import normal_log_density
-from jarbes_py.probability.kernels import Curve
+from jarbes_py.probability.kernels import REACH, Curve
 from jarbes_py.spec import Draws
 
 KNOT_STEP = 0.5  # In the log of tau_row^2 plus the variance of the most precise row.
