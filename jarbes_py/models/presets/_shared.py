@@ -15,6 +15,7 @@ from jarbes_py.studies.covariates import with_covariates
 
 def random_effects(
     studies: Studies,
+    *,
     formula: Any,
     subgroups: Any,
     likelihood: str,

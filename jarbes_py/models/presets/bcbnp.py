@@ -56,15 +56,15 @@ def bcbnp(
     require("bcbnp", studies, LEAST_STUDIES)
     base = random_effects(
         studies,
-        formula,
-        subgroups,
-        likelihood,
-        cluster,
-        sampling_correlation,
-        unit,
-        prior_mu,
-        prior_tau,
-        prior_gamma,
+        formula=formula,
+        subgroups=subgroups,
+        likelihood=likelihood,
+        cluster=cluster,
+        sampling_correlation=sampling_correlation,
+        unit=unit,
+        prior_mu=prior_mu,
+        prior_tau=prior_tau,
+        prior_gamma=prior_gamma,
     )
     defaults = base.defaults
     within = GammaPrecision(0.5, tidy(0.5 * defaults.unit**2, 6))

@@ -55,15 +55,15 @@ def bcmixmeta(
     require("bcmixmeta", studies, LEAST_STUDIES)
     base = random_effects(
         studies,
-        formula,
-        subgroups,
-        likelihood,
-        cluster,
-        sampling_correlation,
-        unit,
-        prior_mu,
-        prior_tau,
-        prior_gamma,
+        formula=formula,
+        subgroups=subgroups,
+        likelihood=likelihood,
+        cluster=cluster,
+        sampling_correlation=sampling_correlation,
+        unit=unit,
+        prior_mu=prior_mu,
+        prior_tau=prior_tau,
+        prior_gamma=prior_gamma,
     )
     prior_b = mean_bias_prior(base.outline, base.defaults, prior_B)
     labels = bias_labels(

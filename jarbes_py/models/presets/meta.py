@@ -113,16 +113,16 @@ def meta(
     require("meta", studies, 1)
     base = random_effects(
         studies,
-        formula,
-        subgroups,
-        likelihood,
-        cluster,
-        sampling_correlation,
-        unit,
-        prior_mu,
-        prior_tau,
-        prior_gamma,
-        _proper_defaults,
+        formula=formula,
+        subgroups=subgroups,
+        likelihood=likelihood,
+        cluster=cluster,
+        sampling_correlation=sampling_correlation,
+        unit=unit,
+        prior_mu=prior_mu,
+        prior_tau=prior_tau,
+        prior_gamma=prior_gamma,
+        defaults_of=_proper_defaults,
     )
     rated = groupings.ratings(base.outline.studies, ratings)
     chances = _chances(bias, base, rated)

@@ -31,13 +31,13 @@ def metarandom(
     """
     return random_effects(
         studies,
-        formula,
-        subgroups,
-        likelihood,
-        cluster,
-        sampling_correlation,
-        unit,
-        prior_mu,
-        prior_tau,
-        prior_gamma,
+        formula=formula,
+        subgroups=subgroups,
+        likelihood=likelihood,
+        cluster=cluster,
+        sampling_correlation=sampling_correlation,
+        unit=unit,
+        prior_mu=prior_mu,
+        prior_tau=prior_tau,
+        prior_gamma=prior_gamma,
     )
