@@ -4,11 +4,9 @@ The parts are `models`, `features` and `companions`; the last needs R with metaf
 """
 
 import contextlib
-import io
 import sys
 import tempfile
 import warnings
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +35,7 @@ def studies(n: int, form: str = "effects") -> str:
         table = pd.DataFrame({f"mean_{x}": rng.normal(arms[x], 2 / size**0.5) for x in arms})
         table = table.assign(var_treat=4.0, var_control=4.0, n_treat=size, n_control=size)
     table = table.assign(design=np.arange(n) % 3, dose=rng.normal(size=n), lab=np.arange(n) // 3)
+    table["rob"] = np.array(["low", "high", "unclear"])[rng.integers(3, size=n)]
     table.to_csv(f"{form}{n}.csv", index=False)
     return f"{form}{n}.csv"
 
@@ -62,47 +61,57 @@ def models() -> None:
 
 
 def features() -> None:
-    """On default fits of meta, and at the largest size of metarandom."""
+    """Outputs are those of a default fit of meta, and at the largest size of metarandom."""
     costs: dict[str, dict[int, float]] = {}
     for n in SIZES:
 
-        def measure(name: str, call: object, *arguments: object, n: int = n) -> object:
-            result, costs.setdefault(name, {})[n], _ = timed(call, *arguments)
+        def measure(name: str, call: object, *arguments: object, n: int = n, **options: object):
+            result, costs.setdefault(name, {})[n], _ = timed(call, *arguments, **options)
+            print(n, name, costs[name][n], file=sys.stderr)
             return result
 
-        name, file = "meta" if n <= MOST_WITH_BIAS else "metarandom", studies(n)
-        measure("read", jb.read_studies, file)
-        fit = measure("fit", getattr(jb, name)(file, seed=1, sample=False).fit)
-        counts = studies(n, "counts")
-        measure("metarandom", partial(jb.metarandom, file, seed=1))
-        measure("metarandom, counts", partial(jb.metarandom, counts, seed=1))
-        measure("metarandom, nested", partial(jb.metarandom, file, cluster="lab", seed=1))
-        measure("metarandom, subgroups", partial(jb.metarandom, file, subgroups="design", seed=1))
-        measure("metarandom, JAGS program", partial(jb.metarandom, file, backend="program", seed=1))
+        model = "meta" if n <= MOST_WITH_BIAS else "metarandom"
+        file, counts = studies(n), studies(n, "counts")
+        pd.read_csv(file).to_excel("studies.xlsx", index=False)
+        measure("Read a CSV file", jb.read_studies, file)
+        measure("Read an Excel file", jb.read_studies, "studies.xlsx")
+        variants = {
+            "": (file, {}),
+            ", counts": (counts, {}),
+            ", nested": (file, {"cluster": "lab"}),
+            ", nested counts": (counts, {"cluster": "lab"}),
+            ", subgroups": (file, {"subgroups": "design"}),
+            ", counts and a covariate": (counts, {"formula": "dose"}),
+            ", JAGS program": (file, {"backend": "program"}),
+        }
+        for name in dict.fromkeys(["metarandom", model]):
+            for words, (data, options) in variants.items():
+                measure(name + words, getattr(jb, name), data, seed=1, **options)
+        if model == "meta":
+            measure("meta, ratings", jb.meta, file, ratings="rob", seed=1)
         measure("classical, Mantel-Haenszel", jb.classical, counts, "MH")
-        measure("print", str, fit)
-        measure("summary", fit.summary)
-        measure("studies", fit.studies)
-        for kind in ("forest", "funnel", "predictive"):
-            measure(
-                f"plot {kind}",
-                lambda f, k: f.plot(k).savefig(io.BytesIO(), format="svg"),
-                fit,
-                kind,
-            )
-        measure("report", fit.report, "r.html")
-        measure("report for Word", fit.report, "r.docx")
-        measure("save", fit.save, "f.nc")
-        measure("load", jb.load, "f.nc")
-        measure("export", fit.export, f"folder{n}")
+        measure("Trim and fill", lambda x: jb.classical(x).trim_and_fill(), file)
+        fit = getattr(jb, model)(file, seed=1)
+        measure("The account", str, fit)
+        for method in ("summary", "studies", "methods"):
+            measure(f"`{method}()`", getattr(fit, method))
+        measure("`idata`, with replicates", lambda f: f.idata["posterior_predictive"].load(), fit)
+        for kind in ("forest", "funnel"):
+            measure(f"Plot: {kind}", lambda f, k: f.plot(k).savefig(f"{k}.pdf"), fit, kind)
+        measure("Report", fit.report, "r.html")
+        measure("Report for Word", fit.report, "r.docx")
+        measure("Save", fit.save, "f.nc")
+        measure("Load", jb.load, "f.nc")
+        measure("Export", fit.export, f"folder{n}")
         for line in (
             f"read {file}",
-            f"fit {name} {file} --seed 1",
+            f"fit {model} {file} --seed 1",
+            f"classical {counts}",
             "report f.nc --out r.html",
             "plot forest f.nc --out f.png",
         ):
             measure(f"`jarbes {line.split()[0]}`", output, JARBES, *line.split())
-    header("CPU s", *SIZES)
+    header("CPU s", *(f"{n:,} rows" for n in SIZES))
     for name, cells in costs.items():
         row(name, *(cells.get(n, "") for n in SIZES))
 

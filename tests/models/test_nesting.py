@@ -1,6 +1,7 @@
 """Several effects a study, and subgroups."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from cases import NESTED, STUDIES
 from scipy import stats
@@ -106,3 +107,10 @@ def test_bcmeta_is_not_trapped_among_biased_studies_when_rows_differ_most():
     error = np.sqrt(weight**2 @ ((p < 0.05) - expected) ** 2)
     assert error < 0.03
     assert_mean(fit.draws["p_bias"] < 0.05, expected, error)
+
+
+def test_too_many_studies_of_nested_counts_are_refused():
+    rows = np.arange(3002)
+    table = pd.DataFrame({"events": 1 + rows % 7, "n": 50, "lab": rows // 2})
+    with pytest.raises(jb.InputError, match="at most 1,500 studies"):
+        jb.metarandom(table, measure="PLO", cluster="lab")

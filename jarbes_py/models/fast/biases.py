@@ -16,7 +16,7 @@ from jarbes_py.models.biases.small_study import SmallStudy
 from jarbes_py.models.composition import Composition
 from jarbes_py.models.fast.accelerator import Accelerator
 from jarbes_py.models.fast.frame import Frame
-from jarbes_py.models.fast.regions import RoughLandscape
+from jarbes_py.models.fast.regions import MOST_SLOPES, RoughLandscape
 from jarbes_py.models.fast.transforms import Atoms, Hundredth, Logit, Regions, Scaled
 from jarbes_py.models.landscape import Landscape, landscape_of
 from jarbes_py.models.part import Part
@@ -24,6 +24,7 @@ from jarbes_py.probability.importance import weighted_points
 from jarbes_py.probability.priors import Fixed
 
 _CROWD, _DIRECT = 25, 4  # So many biased studies pin down about so many clusters.
+_FEW, _MANY = 5, 100  # Studies.
 _WARM_START = 20  # Iterations, for a chain that starts from a draw of roughly the posterior.
 
 
@@ -33,6 +34,10 @@ def for_bias(bias: Bias, model: Composition) -> Accelerator | None:
     if bias.kind != "none":
         return None
     frame = Frame(model)
+    costly = frame.blocks or model.is_nested or frame.studies > _MANY
+    # A few studies leave tails so long that no axes suit them.
+    if costly and frame.studies >= _FEW + len(frame.axes) and len(frame.axes) <= MOST_SLOPES:
+        return _whitened("one_class", frame, {})
     return frame.accelerator("one_class", frame.mean_transforms() + frame.effects_transforms())
 
 

@@ -6,19 +6,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtri
 
 from jarbes_py.bugs.transforms import Point, Transform
 from jarbes_py.models.composition import Composition
 from jarbes_py.models.fast.accelerator import Accelerator
-from jarbes_py.models.fast.transforms import Hundredth, Parted, Scaled, round_step, spread, stride
+from jarbes_py.models.fast.transforms import Hundredth, Scaled, round_step, spread, stride
 from jarbes_py.models.landscape import slope_axes
 from jarbes_py.models.marginals import CountRows, NestedCounts, NormalNests
 from jarbes_py.models.marginals.counts import Blocks
 from jarbes_py.models.marginals.nested_counts import KNOT_STEP
 from jarbes_py.models.means import Mean
-from jarbes_py.probability.estimators import Problem
-from jarbes_py.probability.priors import Fixed
 
 _A_BATCH = 32  # Few enough studies that a product of their densities cannot underflow.
 
@@ -71,15 +68,7 @@ class Frame:
         return spread(name, self.model.declared.priors[name], self.model.defaults.unit, size)
 
     def effects_transforms(self) -> list[Transform]:
-        model, prior = self.model, self.model.effects.priors["tau"]
-        if model.is_nested and not isinstance(prior, Fixed):
-            # Apart, the two SDs mix twice as well, unless both can near 0 together.
-            rows = Problem.of(
-                model.likelihood.y, model.likelihood.se, model.mean.centred @ self.rotation
-            )
-            if rows.at(0).q > chdtri(rows.df, 1e-4):
-                return [Parted("tau", prior, unit=model.defaults.unit)]
-        return [self.spread("tau")] + [Hundredth("row_share")] * model.is_nested
+        return [self.spread("tau")] + [Hundredth("row_share")] * self.model.is_nested
 
     def accelerator(
         self,

@@ -18,7 +18,7 @@ from jarbes_py.probability.conditionals import mixture_log_density
 from jarbes_py.probability.importance import Proposal, adapted, weighted_points
 from jarbes_py.spec import Draws
 
-_MOST_SLOPES = 8  # With more, the search costs more than it saves.
+MOST_SLOPES = 8  # With more, the search costs more than it saves.
 _MOST_JUMPING = 100  # With more studies, jumps are so seldom accepted that they can trap a chain.
 _EDGES = logit([0, 0.12, 0.65, 1])  # Of the share of biased studies.
 _SHARES = (0.03, 0.35, 0.85)  # A first guess between each pair of edges.
@@ -48,13 +48,13 @@ class RoughLandscape(Landscape):
 
     @property
     def offers_jumps(self) -> bool:
-        small = len(self.bias.labels.known) <= _MOST_JUMPING and len(self.slopes) <= _MOST_SLOPES
+        small = len(self.bias.labels.known) <= _MOST_JUMPING and len(self.slopes) <= MOST_SLOPES
         return small and len(self.proposal.weight) > 0
 
     @property
     def least_share(self) -> float:
         """The smallest share of biased studies that is at all plausible."""
-        if len(self.slopes) > _MOST_SLOPES or not len(self.proposal.weight):
+        if len(self.slopes) > MOST_SLOPES or not len(self.proposal.weight):
             return 0
         centre, root = self.proposal.centre[:, -1], self.proposal.root[:, -1]
         return float(expit(min(centre - 1.6 * np.linalg.norm(root, axis=1))))

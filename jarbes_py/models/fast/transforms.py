@@ -60,21 +60,6 @@ class Fraction(WithPotential):
         return value / (value + self.unit) / 100
 
 
-@dataclass(frozen=True, kw_only=True)
-class Parted(WithPotential):
-    """The SDs between and within studies, each as a fraction. The prior is that of their total."""
-
-    macro = "parted"
-
-    unit: float
-
-    def start(self, point: Point) -> Point:
-        share = point["row_share"]
-        sds = {"tau_study": np.sqrt(1 - share), "tau_row": np.sqrt(share)}
-        own = [Fraction(name, unit=self.unit) for name in sds]
-        return {t.node: t.forward(point[self.name] * sds[t.name]) for t in own}
-
-
 class Logit(WithPotential):
     macro, ending = "logit", "_third"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Blocks:
     def is_shared(self) -> bool:
         return not self.first.any()
 
-    @property
+    @cached_property
     def index(self) -> np.ndarray:
         """The kernel that each weight belongs to. It has one row if all share one block."""
         first = self.first[:1] if self.is_shared else self.first

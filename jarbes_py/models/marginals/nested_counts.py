@@ -11,6 +11,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy.special import logsumexp
 
+from jarbes_py.errors import InputError
 from jarbes_py.models.effects.nested import NestedEffects
 from jarbes_py.models.likelihoods.counts import Counts
 from jarbes_py.models.marginals.counts import (
@@ -27,7 +28,7 @@ from jarbes_py.probability.kernels import REACH, Curve
 from jarbes_py.spec import Draws
 
 KNOT_STEP = 0.5  # In the log of tau_row^2 plus the variance of the most precise row.
-_MOST_STUDIES = 400  # With more, the table of weights is too large for a script.
+_MOST_STUDIES = 1500  # With more, the table of weights takes gigabytes.
 _NEGLIGIBLE = 25  # A difference of log-likelihoods.
 _POINTS, _POINT_WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 
@@ -106,37 +107,47 @@ def nested_counts(
 ) -> NestedCounts:
     y, se, study = likelihood.y, likelihood.se, effects.study
     information = np.bincount(study, se**-2)
+    if len(information) > _MOST_STUDIES:
+        raise InputError(
+            f"Nested counts take at most {_MOST_STUDIES:,} studies, and there are "
+            f"{len(information):,}. Give likelihood='normal', or cluster=False."
+        )
     centres = np.bincount(study, y / se**2) / information
     apart = abs(y - centres[study]) / se
     each_row = count_rows(likelihood, effects.priors["tau"], range(len(y)), apart)
     floor = float(f"{se.min() ** 2:.2g}")
-    if blocks is None or len(centres) > _MOST_STUDIES:
+    if blocks is None:
         return NestedCounts(likelihood, effects, each_row, floor, None)
 
     most = min(REACH / 3, effects.priors["tau"].quantile(1 - 1e-6)) ** 2
     knots = floor * np.expm1(KNOT_STEP * np.arange(np.log1p(most / floor) / KNOT_STEP + 2))
-    curves, lost = [], np.zeros((len(knots), len(centres)))
-    for j, centre in enumerate(centres):
-        rows = np.flatnonzero(study == j)
-        curve = partial(_study_log_likelihood, each_row.blocks, rows)
-        sds = np.sum(1 / (se[rows] ** 2 + knots[:, None]), axis=1) ** -0.5
-        # At knots that a study's rows rule out, the shape of its likelihood does not matter.
-        heights = np.array([curve(within, np.array([centre]))[0] for within in knots])
-        first = np.argmax(heights > heights.max() - _NEGLIGIBLE)
-        lost[:first, j] = heights[:first] - heights[first]
-        used = np.maximum(np.arange(len(knots)), first)
-        curves.append([Curve(partial(curve, knots[q]), centre, sds[q], 13) for q in used])
+    members = np.split(effects.order, effects.firsts[1:])
+    own = [partial(_study_log_likelihood, each_row.blocks, rows) for rows in members]
+    # These are by study and knot.
+    sds = effects.sums(1 / (se**2 + knots[:, None])).T ** -0.5
+    heights = np.array([own[j](knots, np.full(len(knots), x)) for j, x in enumerate(centres)])
+    # Many studies rule a large tau_row out, and then the knots can end early.
+    total = np.sum(heights + np.log(sds), axis=0)
+    heights = heights[:, : np.flatnonzero(total > total.max() - 3 * _NEGLIGIBLE)[-1] + 4]
+    # At knots that a study's rows rule out, the shape of its likelihood does not matter.
+    firsts = np.argmax(heights > heights.max(axis=1, keepdims=True) - _NEGLIGIBLE, axis=1)
+    used = np.maximum(np.arange(heights.shape[1]), firsts[:, None])
+    curves = [
+        [Curve(partial(own[j], knots[[q]]), centre, sds[j, q], 13) for q in used[j]]
+        for j, centre in enumerate(centres)
+    ]
     found = in_blocks(curves, blocks)
-    found.log_peak[:] += lost
+    found.log_peak[:] += (heights - np.take_along_axis(heights, used, axis=1)).T
     return NestedCounts(likelihood, effects, each_row, floor, found)
 
 
 def _study_log_likelihood(
-    blocks: Blocks, rows: np.ndarray, within: float, effect: np.ndarray
+    blocks: Blocks, rows: np.ndarray, within: np.ndarray, effect: np.ndarray
 ) -> np.ndarray:
+    """At each effect. There is one variance `within` for each, or one for all."""
     index = blocks.index[rows]
     centre, width = blocks.centre[index], blocks.width[index]
-    total = width**2 + within
+    total = width**2 + within[:, None, None]
     values = np.exp((effect[:, None, None] - centre) ** 2 * (-0.5 / total))
-    sums = np.einsum("prg,rg->pr", values, blocks.weight[0, rows] * width / np.sqrt(total))
+    sums = np.vecdot(values, blocks.weight[0, rows] * width / np.sqrt(total))
     return np.log(sums + 1e-300).sum(axis=1) + blocks.log_peak[0, rows].sum()
