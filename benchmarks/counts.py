@@ -43,9 +43,9 @@ def review(cell: tuple, rng: np.random.Generator) -> tuple[pd.DataFrame, float]:
 
 def methods(cell: tuple) -> dict:
     found = {"exact": (jb.metarandom, {}), "normal": (jb.metarandom, {"likelihood": "normal"})}
-    if cell[0] == "OR" and cell[1] == RISKS[0]:
+    if cell[0] == "OR" and cell[1] != RISKS[-1]:
         found["bcmixmeta"] = jb.bcmixmeta, {}
-        found |= {} if cell[3] else {"meta": (jb.meta, {})}
+        found |= {"meta": (jb.meta, {})} if cell[1] == RISKS[0] and not cell[3] else {}
     return found
 
 
