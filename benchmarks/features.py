@@ -11,12 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import header, output, real_table, row, timed
+from timing import JARBES, header, output, real_table, row, timed
 
 import jarbes_py as jb
 from jarbes_py.models import MODELS, form_of
 
-JARBES = Path(sys.executable).with_name("jarbes")
 SIZES = (10, 30, 300, 3000)
 MOST_WITH_BIAS = 2000
 NORMAL = ("metarandom", "b3lmeta")
@@ -67,7 +66,6 @@ def features() -> None:
 
         def measure(name: str, call: object, *arguments: object, n: int = n, **options: object):
             result, costs.setdefault(name, {})[n], _ = timed(call, *arguments, **options)
-            print(n, name, costs[name][n], file=sys.stderr)
             return result
 
         model = "meta" if n <= MOST_WITH_BIAS else "metarandom"

@@ -1,6 +1,6 @@
 """What the parts cost: python benchmarks/parts.py [PART ...]
 
-The parts are `textbook`, `counts`, `growth` and `average`. They need only the bundled data.
+The parts are `textbook`, `counts`, `growth`, `start` and `average`. They need only the bundled data.
 """
 
 import sys
@@ -9,7 +9,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from speed import rate
-from timing import header, row, timed
+from timing import JARBES, best_wall, header, row, timed
 
 import jarbes_py as jb
 
@@ -47,9 +47,10 @@ def counts() -> None:
     fit, cpu, _ = timed(jb.metarandom(table, sample=False).edit(PLAIN_DHYPER).fit, seed=1)
     plain = fit.summary(list(POOLED))["ess_bulk"].min() / cpu
     row("metarandom on counts, against a plain `dhyper` script", exact, plain, exact / plain)
-    for model in ("bcmeta", "bcmixmeta", "meta"):
-        ours, other = (rate(model, table, POOLED, likelihood=x) for x in ("exact", "normal"))
-        row(f"{model} on counts, against its normal fit", ours, other, ours / other)
+    for name, data in (("24 simulated trials", table), ("magnesium", "magnesium")):
+        for model in ("bcmeta", "bcmixmeta", "meta"):
+            ours, other = (rate(model, data, POOLED, likelihood=x) for x in ("exact", "normal"))
+            row(f"{model} on {name}, against its normal fit", ours, other, ours / other)
     for model, data in [
         *((x, effects) for x in ("metarandom", "bcmeta", "bcmixmeta")),
         ("metarandom", table),
@@ -62,10 +63,41 @@ def counts() -> None:
 def growth() -> None:
     sizes = (20, 200, 2000)
     header("metarandom, CPU s", *(f"{n} rows" for n in sizes))
-    for name, people in (("Counts, 250 people a trial", 250), ("Counts, 250,000", 250_000)):
+    for name, people in (
+        ("Counts, 250 people a trial", 250),
+        ("250,000", 250_000),
+        ("250 million", 250_000_000),
+    ):
         row(name, *(timed(jb.metarandom, trials(n, people), seed=1).cpu for n in sizes))
+    row(
+        "Nested counts",
+        *(timed(jb.metarandom, trials(n), cluster="lab", seed=1).cpu for n in sizes),
+    )
     tables = (jb.simulate(n, 0, seed=1).assign(lab=np.arange(n) // 3) for n in sizes)
     row("Nested", *(timed(jb.metarandom, table, cluster="lab", seed=1).cpu for table in tables))
+
+
+def start() -> None:
+    header("Wall s", "Ours", "Against", "Ratio")
+    for command, library in (
+        ("--help", "numpy"),
+        ("read bcg", "pandas"),
+        ("fit metarandom bcg", "pyjags"),
+    ):
+        ours = best_wall(JARBES, *command.split())
+        theirs = best_wall(sys.executable, "-c", f"import {library}")
+        row(f"`jarbes {command}`, against importing {library}", ours, theirs, ours / theirs)
+    for model in ("metarandom", "bcmixmeta", "meta"):
+        ours, theirs = (
+            np.median(
+                [
+                    timed(getattr(jb, model), "covid_hypertension", seed=seed, backend=x).wall
+                    for seed in range(7)
+                ]
+            )
+            for x in ("program", "pyjags")
+        )
+        row(f"{model} through the JAGS program, against pyjags", ours, theirs, ours / theirs)
 
 
 def average(seeds: int = 30) -> None:
@@ -81,6 +113,12 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     for model in (jb.meta, jb.bcmeta, jb.bcmixmeta):  # Imports are not part of a call.
         model(trials(9), cluster="lab", nr_iterations=40)
-    parts = {"textbook": textbook, "counts": counts, "growth": growth, "average": average}
+    parts = {
+        "textbook": textbook,
+        "counts": counts,
+        "growth": growth,
+        "start": start,
+        "average": average,
+    }
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -5,17 +5,10 @@ The parts are `small`, `growth` and `large`. Run it on an idle machine.
 
 import sys
 import warnings
-from pathlib import Path
 
-from timing import header, output, peak_megabytes, real_table, row, timed, yardstick
+from timing import header, peak_megabytes, real_table, row, timed, yardstick
 
 import jarbes_py as jb
-
-JARBES = Path(sys.executable).with_name("jarbes")
-
-
-def best_wall(*command: object) -> float:
-    return min(timed(output, *command).wall for _ in range(7))
 
 
 def small() -> None:
@@ -25,8 +18,6 @@ def small() -> None:
         min(timed(jb.bcmixmeta, stem, seed=1, cores=n).wall for _ in range(3)) for n in (1, 2)
     )
     row("bcmixmeta on the stem cells, wall s: 2 cores against 1", two, one, two / one)
-    ours, theirs = best_wall(JARBES, "--help"), best_wall(sys.executable, "-c", "import numpy")
-    row("`jarbes --help` against importing NumPy, wall s", ours, theirs, ours / theirs)
     ours, theirs = (
         timed(jb.metarandom, stem, seed=1).cpu,
         yardstick("metarandom", stem)["cpu_seconds"],

@@ -15,6 +15,7 @@ import pandas as pd
 import jarbes_py as jb
 
 SHARED = Path(__file__).parents[2] / "shared"
+JARBES = Path(sys.executable).with_name("jarbes")
 
 
 class Timed(NamedTuple):
@@ -40,6 +41,10 @@ def output(*command: Any) -> str:
     if done.returncode not in (0, 3):
         raise RuntimeError(done.stderr)
     return done.stdout
+
+
+def best_wall(*command: Any) -> float:
+    return min(timed(output, *command).wall for _ in range(7))
 
 
 def peak_megabytes(code: str) -> float:
