@@ -1,6 +1,6 @@
 """What the parts cost: python benchmarks/parts.py [PART ...]
 
-The parts are `textbook`, `counts`, `growth`, `start` and `average`. They need only the bundled data.
+The parts are `textbook`, `counts`, `growth`, `start` and `average`. They need no other data.
 """
 
 import sys
