@@ -90,6 +90,7 @@ CASES = {
         {"bias": "selection", "direction": "negative", "cluster": "centre", "formula": "~ dose"},
     ),
     "hacking": ("meta", STUDIES, UP | {"bias": "hacking"}),
+    "hacking-counts": ("meta", TRIALS, {"bias": "hacking", "direction": "negative"}),
     "small-study": ("meta", TRIALS, {"bias": "small_study", "direction": "negative", "power": 2}),
     "rated": ("meta", NESTED, UP | {"bias": "rated", "ratings": "rob", "cluster": "lab"}),
     "scattered": ("meta", STUDIES, UP | {"bias": "mixture"}),

@@ -52,6 +52,12 @@ class Outline:
         return self.typical(self.likelihood.judged_se)
 
     @cached_property
+    def step(self) -> np.ndarray:
+        """Between the values that y can take: tiny, except for a study with one row of counts."""
+        step, alone = self.likelihood.judged_step, np.bincount(self.study) == 1
+        return np.maximum(0 if step is None else alone * self.average(step), 1e-6 * self.se)
+
+    @cached_property
     def rough(self) -> tuple[np.ndarray, np.ndarray]:
         """Adjusted effects and SEs, from which to guess where the posterior lies."""
         y, se = self.likelihood.y, self.likelihood.se

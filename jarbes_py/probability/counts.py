@@ -55,6 +55,14 @@ def score_effects(table: pd.DataFrame, measure: str) -> tuple[np.ndarray, np.nda
     return score / information, information**-0.5
 
 
+def score_steps(table: pd.DataFrame, measure: str) -> np.ndarray:
+    """How far the score's effect of a ratio moves if one of the events changes arms."""
+    moved = table.assign(
+        events_treat=table["events_treat"] + 1, events_control=table["events_control"] - 1
+    )
+    return score_effects(moved, measure)[0] - score_effects(table, measure)[0]
+
+
 def steady_differences(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Risk differences as observed, with SEs that hardly depend on a study's own few events.
 

@@ -79,6 +79,7 @@ COMPILED = [
     ("rated", {"sampling_correlation": 0.5, "subgroups": "design"}, "nimble stan"),
     ("hmr", {}, "nimble stan"),
     ("hacking", {}, "nimble stan"),
+    ("hacking-counts", {}, "stan"),
     ("bcmixmeta-both", TWO_COLUMNS, "stan"),
     ("nested-counts", {"measure": "RR"}, "stan"),
     ("designs-counts", {}, "stan"),

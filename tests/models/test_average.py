@@ -207,3 +207,27 @@ def test_sparse_counts_are_not_explained_by_an_absurd_effect_and_total_selection
     table = pd.DataFrame(events, columns=["events_treat", "events_control"])
     fit = jb.meta(table.assign(n_treat=120, n_control=120), seed=1)
     assert fit.converged and np.ptp(np.quantile(fit.draws["mu"], [0.025, 0.975])) < 3
+
+
+def test_single_events_in_a_small_arm_are_not_taken_for_hacked_results():
+    # With no effect, one in five single events falls in the treated arm, and then has z = 2.
+    treated = np.array([1] * 4 + [0] * 7)
+    table = pd.DataFrame({"events_treat": treated, "events_control": 1 - treated})
+    fit = jb.meta(table.assign(n_treat=50, n_control=200), seed=1)
+    chances = fit.mechanisms()
+    assert fit.converged and np.ptp(np.quantile(fit.draws["mu"], [0.025, 0.975])) < 3
+    assert (chances["probability"] < 2 * chances["prior"]).all()
+
+
+@pytest.mark.parametrize("kind", ["selection", "hacking"])
+@pytest.mark.parametrize(("events", "controls"), [(1, 4), (2, 4), (5, 1), (12, 2), (60, 1)])
+def test_the_chances_of_all_published_counts_sum_to_nearly_one(kind, events, controls):
+    treated = np.arange(events + 1)
+    table = pd.DataFrame({"events_treat": treated, "events_control": events - treated})
+    table = table.assign(n_treat=500, n_control=500 * controls)
+    model = jb.meta(table, bias=kind, direction="positive", sample=False).definition
+    values = {"mu": 0.0, "tau": 0.1, "p_hacked": 0.6, "p_published": 0.3}
+    draws = {name: np.array([x]) for name, x in values.items()}
+    draws["omega"] = np.array([[1, 0.5, 0.3, 0.1]])
+    # The logistic curve stands for the score test's distribution only roughly.
+    assert np.exp(model.structure.log_likelihood(draws)).sum() == pytest.approx(1, abs=0.15)

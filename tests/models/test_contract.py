@@ -129,6 +129,7 @@ TWO_STYLES = [
     ("dpmmeta", STUDIES, WITHIN),
     ("dpmetareg", STUDIES, WITHIN | DOSE | {"prior_tau_gamma": jb.LogNormal(-1, 0.3)}),
     ("metarandom", TRIALS, NEAR | {"subgroups": "arm"}),
+    ("meta", TRIALS, NEAR | {"bias": "hacking", "direction": "negative", "measure": "RR"}),
     ("metarandom", TRIALS, NEAR | {"measure": "RR", "cluster": "centre"}),
     ("bcmeta", RATES, NEAR | SHARE | DOSE | {"prior_B": jb.Normal(-1, 0.7)}),
     (

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
 from jarbes_py.bugs.transforms import Point
 from jarbes_py.models.biases.selection import Significance, by_significance
+from jarbes_py.models.likelihoods import Counts
 from jarbes_py.models.outline import Outline
 from jarbes_py.models.part import Classes, Guess, Part
 from jarbes_py.probability.priors import Prior
@@ -45,20 +47,34 @@ class Hacking(Significance):
         h, w = draws["p_hacked"][:, None], draws["p_published"][:, None]
         hacked = h * (positive - significant)
         published = w + (1 - w) * (significant + hacked)
-        surprise = np.exp(np.minimum(((self.data["result"] - mean) / sd) ** 2 / 2, 600))
+        z = (self.data["result"] - mean) / sd
+        if self.logistic:
+            half = self.logistic * self.data["step_size"] / 2 / sd
+            far = np.minimum(abs(self.logistic * z), 600)
+            honest = np.sinh(half) / (np.cosh(far) + np.cosh(half))
+        else:
+            honest = np.exp(-np.minimum(z**2 / 2, 600)) / sd
         # The density of the hacked results, as a multiple of that of the honest ones.
-        excess = hacked * self.data["pile"] * sd * surprise
+        excess = hacked * self.data["pile"] / honest
         kept = np.hstack([np.ones_like(w), w * (1 - h), w])[:, self.band]
         return np.log((kept + excess) / published)
 
 
 def hacking_bias(outline: Outline, direction: str, p_hacked: Any, p_published: Any) -> Hacking:
-    past = ((-1 if direction == "negative" else 1) * outline.y / outline.se - _CUTS[0]) / _OVERSHOOT
-    pile = (past >= 0) * (past < 8) * 2 * np.exp(-(past**2) / 2) / (_OVERSHOOT * outline.se)
+    past = (-1 if direction == "negative" else 1) * outline.y / outline.se - _CUTS[0]
+    if isinstance(outline.likelihood, Counts):
+        # The chance of the step around a result. The first significant one also takes the hacked
+        # results that would fall short of its step.
+        step = outline.step / outline.se
+        low, high = (past - step / 2) * (past >= step), past + step / 2
+        pile = 2 * (ndtr(-low / _OVERSHOOT) - ndtr(-high / _OVERSHOOT))
+    else:
+        low, pile = past, 2 * np.exp(-((past / _OVERSHOOT) ** 2) / 2) / (_OVERSHOOT * outline.se)
+    pile = pile * (past >= 0) * (low < 8 * _OVERSHOOT)
     own = Part(
         priors={"p_hacked": p_hacked, "p_published": p_published},
         parameters=_PARAMETERS,
-        data={"result": outline.y, "pile": pile},
+        data={"result": outline.y, "pile": pile, "step_size": outline.step},
         assumptions=(
             "Some promising results were pushed just past significance, and other non-significant "
             "ones may be unpublished. Each study's own effect is estimated from it as reported.",

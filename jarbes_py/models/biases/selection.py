@@ -20,6 +20,7 @@ from jarbes_py.spec import Draws, Parameter, Role
 CUTS = (1.96, 1.645, 0.0)
 MOST_CUTS = 6
 _LOGISTIC_SLOPE = 1.7  # The curve is then within 0.01 of the normal one.
+_SLACK = 1e-9  # A result that lies on a cut passes it, however it is rounded.
 _OMEGA = Parameter("omega", Role.PUBLICATION_WEIGHT, "Relative chance of publication", ("band",))
 _VEVEA_1995 = (
     "Vevea JL, Hedges LV (1995). A general linear model for estimating effect size in the presence "
@@ -37,7 +38,7 @@ class Significance(Bias):
     noise: np.ndarray  # The sampling variance of each study's effect.
     row_weight: np.ndarray  # The share of tau_row^2 that is left in the average of its rows.
     covariates: np.ndarray
-    logistic: float = 0  # If not 0, the slope of a logistic curve that stands for the normal one.
+    logistic: float  # If not 0, the slope of a logistic curve that stands for the normal one.
 
     def results(self, draws: Draws, unbiased: Classes) -> tuple[np.ndarray, np.ndarray]:
         """The mean and SD of each study's result, before any selection."""
@@ -88,10 +89,7 @@ def selection_bias(
         assumptions=("Less significant results are less likely to have been published.",),
         citations=(_VEVEA_1995,),
     )
-    # The likelihood of counts has exponential tails. Divided by a normal tail, it would make an
-    # absurd effect with total selection the best explanation of any sparse table.
-    logistic = _LOGISTIC_SLOPE * isinstance(outline.likelihood, Counts)
-    return Selection(**by_significance(outline, direction, cuts, own), logistic=logistic)
+    return Selection(**by_significance(outline, direction, cuts, own))
 
 
 def by_significance(
@@ -99,11 +97,17 @@ def by_significance(
 ) -> dict[str, Any]:
     """The arguments of a `Significance`, with what its kind declares."""
     sign, se = -1 if direction == "negative" else 1, outline.se
-    band = (sign * outline.y[:, None] / se[:, None] < cuts).sum(axis=1)
+    band = (sign * outline.y[:, None] / se[:, None] < np.array(cuts) - _SLACK).sum(axis=1)
     noise, row_weight = outline.noise(outline.likelihood.judged_se), outline.average(outline.share)
     limits, covariates = sign * se[:, None] * cuts, outline.average(outline.mean.centred)
-    approximations = []
+    approximations, logistic = [], 0.0
     if isinstance(outline.likelihood, Counts):
+        # Few events allow few results, so a limit lies midway between those on either side of it.
+        y, step = outline.y[:, None], sign * outline.step[:, None]
+        limits = y + step * (np.ceil((limits - y) / step - _SLACK) - 0.5)
+        # The likelihood of counts has exponential tails. Divided by a normal tail, it would make
+        # an absurd effect with total selection the best explanation of any sparse table.
+        logistic = _LOGISTIC_SLOPE
         approximations.append(
             "Significance is that of each study's score test, whose distribution is approximated."
         )
@@ -135,6 +139,7 @@ def by_significance(
         "noise": noise,
         "row_weight": row_weight,
         "covariates": covariates,
+        "logistic": logistic,
     }
 
 

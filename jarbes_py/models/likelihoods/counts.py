@@ -87,6 +87,7 @@ def counts_likelihood(given: Studies) -> Likelihood:
         se=se,
         judged_y=judged_y,
         judged_se=judged_se,
+        judged_step=None if measure == "PLO" else counts.score_steps(table, measure),
         observed=counts.COLUMNS[measure],
         data=data | {"N": len(y), "y": y, "se": se},
         assumptions=(f"Events are {_WORDS[measure]}. Nothing is added to any cell.",),

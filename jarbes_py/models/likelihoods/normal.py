@@ -24,6 +24,7 @@ class Likelihood(Part):
     # The effects and SEs by which studies are ranked, and called small or significant.
     judged_y: np.ndarray
     judged_se: np.ndarray
+    judged_step: np.ndarray | None = None  # Between the values that counts allow judged_y.
     observed: tuple[str, ...] = ("TE", "seTE")
     given: Studies | None = None  # With the rows that are not estimable, if there are any.
 
