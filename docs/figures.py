@@ -10,7 +10,7 @@ DOCS = Path(__file__).resolve().parent
 # By page: each figure, as an expression in the names that the page's code leaves behind.
 FIGURES = {
     "plots": {"journal-forest": "fit.plot(favours=('magnesium', 'control'), width='double')"},
-    "covid": {"forest": "default.plot('forest')", "covid": "fits.plot()"},
+    "covid": {"covid": "fits.plot()"},
     "magnesium": {"mechanisms": "fit.plot('mechanisms')"},
     "bcg": {"bcg": "by_latitude.plot('regression')"},
     "classical": {"classical": "fit.plot()"},
@@ -20,8 +20,8 @@ FIGURES = {
     "elicited-bias": {"elicited": "result.plot()"},
     "course": {
         "graph": "bnp.graph()",
-        "chains-textbook": "bnp.fit_quietly(style='textbook', nr_iterations=1200).plot('chains')",
-        "chains-fast": "bnp.fit_quietly(nr_iterations=1200).plot('chains')",
+        "chains-textbook": "bnp.fit_quietly(style='textbook', nr_iterations=3000).plot('chains')",
+        "chains-fast": "bnp.fit_quietly(nr_iterations=3000).plot('chains')",
     },
 }
 
