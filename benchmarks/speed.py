@@ -25,26 +25,21 @@ def long_covid(category: str) -> pd.DataFrame:
     return real_table("jarbes/longcovid.csv", f"category == '{category}'", measure="RATIO")
 
 
-def tables() -> dict[str, dict[str, pd.DataFrame]]:
-    """The scripts were developed on the first group, and never tuned to the second."""
+def tables() -> dict[str, pd.DataFrame]:
     acupuncture = {"TE": "hedges_g", "seTE": "std_err"}
     return {
-        "development": {
-            "stem cells": real_table("stemcells.csv"),
-            "COVID, hypertension": real_table("covid_hypertension.csv"),
-            "acupuncture": real_table("jarbes/acupuncture.csv", columns=acupuncture),
-            "COPD": real_table("copd.csv"),
-            "long COVID, renal": long_covid("RENAL DISORDERS"),
-        },
-        "held out": {
-            "healing": real_table("jarbes/healing.csv"),
-            "hips": real_table("jarbes/hips.csv", columns={"RR": "Relative_risks_computed"}),
-            "COVID, diabetes": real_table(
-                "jarbes/covid19.csv", "endpoint == 'severity' and `risk.factor` == 'diabetes'"
-            ),
-            "ppvcap": real_table("jarbes/ppvcap.csv"),
-            "long COVID, lung": long_covid("LUNG DISORDERS"),
-        },
+        "stem cells": real_table("stemcells.csv"),
+        "COVID, hypertension": real_table("covid_hypertension.csv"),
+        "acupuncture": real_table("jarbes/acupuncture.csv", columns=acupuncture),
+        "COPD": real_table("copd.csv"),
+        "long COVID, renal": long_covid("RENAL DISORDERS"),
+        "healing": real_table("jarbes/healing.csv"),
+        "hips": real_table("jarbes/hips.csv", columns={"RR": "Relative_risks_computed"}),
+        "COVID, diabetes": real_table(
+            "jarbes/covid19.csv", "endpoint == 'severity' and `risk.factor` == 'diabetes'"
+        ),
+        "ppvcap": real_table("jarbes/ppvcap.csv"),
+        "long COVID, lung": long_covid("LUNG DISORDERS"),
     }
 
 
@@ -62,17 +57,15 @@ def rate(model: str, data: object, names: tuple[str, ...], **options: object) ->
 def against_the_yardstick() -> None:
     for model, draws in (("bcmeta", 75_000), ("bcmixmeta", 25_000)):
         header(model, "Studies", "Yardstick", "Ours", "Ratio", "Default anchors")
-        for group, members in tables().items():
-            ratios, relative = [], []
-            for name, table in members.items():
-                base = yardstick(model, table, draws)["ess_per_cpu_second"]
-                ours = rate(model, table, HEADLINE, anchors="extremes", unit=1)
-                default = rate(model, table, HEADLINE, unit=1)
-                ratios.append(ours / base)
-                relative.append(default / ours)
-                row(name, len(table), base, ours, ratios[-1], relative[-1])
-            means = geometric_mean(ratios), geometric_mean(relative)
-            row(f"**Geometric mean, {group}**", "", "", "", *means)
+        ratios, relative = [], []
+        for name, table in tables().items():
+            base = yardstick(model, table, draws)["ess_per_cpu_second"]
+            ours = rate(model, table, HEADLINE, anchors="extremes", unit=1)
+            default = rate(model, table, HEADLINE, unit=1)
+            ratios.append(ours / base)
+            relative.append(default / ours)
+            row(name, len(table), base, ours, ratios[-1], relative[-1])
+        row("**Geometric mean**", "", "", "", geometric_mean(ratios), geometric_mean(relative))
 
 
 def against_r() -> None:
