@@ -19,7 +19,9 @@ from jarbes_py.bugs.nodes import nodes
 from jarbes_py.sampling import backends
 
 DISTRIBUTIONS = "dnorm dunif dlogis dt dlnorm dgamma dbeta dbern dcat dbin dpois dhyper"
-FUNCTIONS = "pow abs sqrt exp max mean inprod logit phi cloglog for in min log equals step"
+FUNCTIONS = (
+    "pow abs sqrt exp max mean inprod logit phi cloglog for in min log equals step sinh cosh"
+)
 
 
 def faults(script):
