@@ -14,7 +14,7 @@ from jarbes_py.models.effects.nested import NestedEffects
 from jarbes_py.models.effects.normal import Effects
 from jarbes_py.models.likelihoods import Likelihood
 from jarbes_py.models.marginals import Marginal, marginal_of
-from jarbes_py.models.means import Covariates
+from jarbes_py.models.means import Covariates, Mean
 from jarbes_py.models.outline import Outline, outline_of
 from jarbes_py.models.part import Classes, Guess, Part
 from jarbes_py.models.structure import Structure
@@ -51,6 +51,17 @@ class Composition(Structure):
     def marginal(self) -> Marginal:
         features = [x for x in (self.effects.features, self.bias.features) if x is not None]
         return marginal_of(self.likelihood, self.effects, self.mean.centred, features)
+
+    @cached_property
+    def rotation(self) -> np.ndarray:
+        """gamma = this @ axis. Under a flat prior the axes can be made uncorrelated."""
+        mean = self.mean
+        if not isinstance(mean, Mean):
+            return np.empty((mean.centred.shape[1], 0))
+        if not mean.has_flat_slopes:
+            return np.diag(mean.slope_sizes)
+        triangle = np.linalg.qr(mean.data["X"], mode="r") / np.sqrt(len(mean.centred))
+        return self.defaults.unit * mean.slope_sizes[:, None] * np.linalg.inv(triangle)
 
     @property
     def terms(self) -> int:

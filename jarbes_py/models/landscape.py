@@ -70,10 +70,6 @@ class Landscape:
         assert isinstance(self.model.mean, Mean)
         return self.model.mean
 
-    @cached_property
-    def rotation(self) -> np.ndarray:
-        return slope_axes(self.model)
-
     @property
     def slopes(self) -> list[str]:
         return [f"axis_{j + 1}" for j in range(len(self.mean.names))]
@@ -111,7 +107,7 @@ class Landscape:
             if isinstance(prior, Fixed):
                 draws[name] = np.full(len(points), prior.value)
         if mean.names:
-            draws["gamma"] = np.column_stack([draws[x] for x in self.slopes]) @ self.rotation.T
+            draws["gamma"] = np.column_stack([draws[x] for x in self.slopes]) @ model.rotation.T
             draws["mu"] = draws["mu_average"] - draws["gamma"] @ mean.centre
         return draws | model.effects.computed(draws) | self.computed(draws)
 
@@ -141,8 +137,8 @@ class Landscape:
         y, se = model.outline.rough
         spread = spread_of(y, se)
         gamma = mean.slopes_of(model.likelihood.y, model.likelihood.se)
-        slopes = np.linalg.solve(self.rotation, gamma)
-        widths = spread / 2 / (mean.centred @ self.rotation).std(axis=0)
+        slopes = np.linalg.solve(model.rotation, gamma)
+        widths = spread / 2 / (mean.centred @ model.rotation).std(axis=0)
         shared = dict(zip(self.slopes, zip(slopes, widths, strict=True), strict=True))
         level = np.median(y) - 0.3 * spread * bias.sign * (bias.kind != "none")
         guesses = [shared | {mean.pooled: (level, 0.7 * spread), "tau": (0.4 * spread, 1.0)}]
@@ -169,17 +165,6 @@ class Landscape:
                 low, middle, high = c.forward(c.prior.quantile([0.2, 0.5, 0.8]))
                 places.append((middle, (high - low) / 2))
         return places
-
-
-def slope_axes(model: Composition) -> np.ndarray:
-    """gamma = this @ axis. Under a flat prior the axes can be made uncorrelated."""
-    mean = model.mean
-    if not isinstance(mean, Mean):
-        return np.empty((mean.centred.shape[1], 0))
-    if not mean.has_flat_slopes:
-        return np.diag(mean.slope_sizes)
-    triangle = np.linalg.qr(mean.data["X"], mode="r") / np.sqrt(len(mean.centred))
-    return model.defaults.unit * mean.slope_sizes[:, None] * np.linalg.inv(triangle)
 
 
 def _free(part: Part) -> list[Coordinate]:

@@ -113,4 +113,4 @@ def test_too_many_studies_of_nested_counts_are_refused():
     rows = np.arange(3002)
     table = pd.DataFrame({"events": 1 + rows % 7, "n": 50, "lab": rows // 2})
     with pytest.raises(jb.InputError, match="at most 1,500 studies"):
-        jb.metarandom(table, measure="PLO", cluster="lab")
+        jb.metarandom(table, measure="PLO", cluster="lab", sample=False)

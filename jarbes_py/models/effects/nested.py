@@ -20,6 +20,7 @@ from jarbes_py.spec import Draws, Parameter, Role
 from jarbes_py.studies import Studies, groupings
 from jarbes_py.support.wording import listing
 
+_MOST_WITH_COUNTS = 1500  # Studies. With more, the weights of their kernels take gigabytes.
 _PARAMETERS = (
     replace(TAU, description="Total SD of the true effects"),
     Parameter("tau_study", Role.NESTED_HETEROGENEITY, "SD between studies", headline=True),
@@ -86,6 +87,11 @@ def study_effects(
             "sampling_correlation, give likelihood='normal' too."
         )
     study, names = pd.factorize(np.array(list(nesting.values())))
+    if isinstance(likelihood, Counts) and len(names) > _MOST_WITH_COUNTS:
+        raise InputError(
+            f"Nested counts take at most {_MOST_WITH_COUNTS:,} studies, and there are "
+            f"{len(names):,}. Give likelihood='normal', or cluster=False."
+        )
     errors = f"correlate by {correlation:g}" if correlation else "are independent"
     return NestedEffects(
         nesting=nesting,

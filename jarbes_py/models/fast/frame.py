@@ -11,7 +11,6 @@ from jarbes_py.bugs.transforms import Point, Transform
 from jarbes_py.models.composition import Composition
 from jarbes_py.models.fast.accelerator import Accelerator
 from jarbes_py.models.fast.transforms import Hundredth, Scaled, round_step, spread, stride
-from jarbes_py.models.landscape import slope_axes
 from jarbes_py.models.marginals import CountRows, NestedCounts, NormalNests
 from jarbes_py.models.marginals.counts import Blocks
 from jarbes_py.models.marginals.nested_counts import KNOT_STEP
@@ -44,18 +43,14 @@ class Frame:
         sds = [p for name, p in priors.items() if name.startswith(("tau", "sigma"))]
         return stride(likelihood.y, likelihood.se, self.model.defaults.unit, sds, *self.reaches)
 
-    @cached_property
-    def rotation(self) -> np.ndarray:
-        return slope_axes(self.model)
-
     @property
     def axes(self) -> list[str]:
-        return [f"axis_{j + 1}" for j in range(self.rotation.shape[1])]
+        return [f"axis_{j + 1}" for j in range(self.model.rotation.shape[1])]
 
     def mean_transforms(self) -> list[Transform]:
         mean = self.model.mean
         assert isinstance(mean, Mean)
-        steps = self.step / 4 / (mean.centred @ self.rotation).std(axis=0)
+        steps = self.step / 4 / (mean.centred @ self.model.rotation).std(axis=0)
         slopes: list[Transform] = [
             Scaled(name, mean.slope_prior, step=round_step(step))
             for name, step in zip(self.axes, steps, strict=True)
@@ -89,18 +84,18 @@ class Frame:
         mean = self.model.mean
         if not (isinstance(mean, Mean) and mean.names):
             return {}
-        axes = np.linalg.solve(self.rotation, point[mean.slope] * mean.slope_sizes)
+        axes = np.linalg.solve(self.model.rotation, point[mean.slope] * mean.slope_sizes)
         return dict(zip(self.axes, axes, strict=True))
 
     def _data(self) -> dict[str, Any]:
         """Scripts square the SEs themselves: JAGS takes any two constants below 1e-15 as equal."""
         model, marginal, blocks = self.model, self.model.marginal, self.blocks
-        y, se, z = model.likelihood.y, model.likelihood.se, model.mean.centred @ self.rotation
+        y, se, z = model.likelihood.y, model.likelihood.se, model.mean.centred @ model.rotation
         starts = np.arange(1, self.studies + 1, _A_BATCH // 2 if blocks else _A_BATCH)
         data = {
             "S": self.studies,
             "P": len(blocks.centre) if blocks else self.studies,
-            "rotation": self.rotation,
+            "rotation": model.rotation,
             "batch_start": starts,
             "batch_end": np.r_[starts[1:] - 1, self.studies],
             "likelihood_zero": 0,

@@ -56,7 +56,7 @@ class KernelEvidence:
             x if x.shape[1] == 1 else x[:, blocks.owner]
             for x in (mean + self.explained[..., None], variance)
         )
-        values = _smoothed(blocks.centre[:, None] - mean, blocks.width[:, None], variance)
+        values = smoothed(blocks.centre[:, None] - mean, blocks.width[:, None], variance)
         if blocks.is_shared:
             sums = self.weight @ values
         else:
@@ -66,13 +66,13 @@ class KernelEvidence:
     def draw(self, mean: np.ndarray, variance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         index, mean = self.blocks.index, mean + self.explained
         centre, width = self.blocks.centre[index], self.blocks.width[index]
-        values = _smoothed(centre - mean[..., None], width, variance[..., None])
+        values = smoothed(centre - mean[..., None], width, variance[..., None])
         picked = self.blocks.first + draw_categories(self.weight * values, rng)
         centre, width = self.blocks.centre[picked], self.blocks.width[picked]
         return draw_effects(centre, width**2, mean, variance, rng) - self.explained
 
 
-def _smoothed(gap: np.ndarray, width: np.ndarray, variance: np.ndarray) -> np.ndarray:
+def smoothed(gap: np.ndarray, width: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """The mean of a kernel over a normal distribution."""
     total = width**2 + variance
     return np.exp(gap * gap * (-0.5 / total)) * (width / np.sqrt(total))

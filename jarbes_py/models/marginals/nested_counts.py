@@ -11,7 +11,6 @@ from functools import cached_property, partial
 import numpy as np
 from scipy.special import logsumexp
 
-from jarbes_py.errors import InputError
 from jarbes_py.models.effects.nested import NestedEffects
 from jarbes_py.models.likelihoods.counts import Counts
 from jarbes_py.models.marginals.counts import (
@@ -21,6 +20,7 @@ from jarbes_py.models.marginals.counts import (
     KernelEvidence,
     count_rows,
     in_blocks,
+    smoothed,
 )
 from jarbes_py.models.marginals.normal import Evidence, Marginal, NormalNests
 from jarbes_py.probability.conditionals import normal_log_density
@@ -28,7 +28,6 @@ from jarbes_py.probability.kernels import REACH, Curve
 from jarbes_py.spec import Draws
 
 KNOT_STEP = 0.5  # In the log of tau_row^2 plus the variance of the most precise row.
-_MOST_STUDIES = 1500  # With more, the table of weights takes gigabytes.
 _NEGLIGIBLE = 25  # A difference of log-likelihoods.
 _POINTS, _POINT_WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 
@@ -107,11 +106,6 @@ def nested_counts(
 ) -> NestedCounts:
     y, se, study = likelihood.y, likelihood.se, effects.study
     information = np.bincount(study, se**-2)
-    if len(information) > _MOST_STUDIES:
-        raise InputError(
-            f"Nested counts take at most {_MOST_STUDIES:,} studies, and there are "
-            f"{len(information):,}. Give likelihood='normal', or cluster=False."
-        )
     centres = np.bincount(study, y / se**2) / information
     apart = abs(y - centres[study]) / se
     each_row = count_rows(likelihood, effects.priors["tau"], range(len(y)), apart)
@@ -147,7 +141,6 @@ def _study_log_likelihood(
     """At each effect. There is one variance `within` for each, or one for all."""
     index = blocks.index[rows]
     centre, width = blocks.centre[index], blocks.width[index]
-    total = width**2 + within[:, None, None]
-    values = np.exp((effect[:, None, None] - centre) ** 2 * (-0.5 / total))
-    sums = np.vecdot(values, blocks.weight[0, rows] * width / np.sqrt(total))
+    values = smoothed(effect[:, None, None] - centre, width, within[:, None, None])
+    sums = np.vecdot(values, blocks.weight[0, rows])
     return np.log(sums + 1e-300).sum(axis=1) + blocks.log_peak[0, rows].sum()
