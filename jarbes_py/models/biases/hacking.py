@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from jarbes_py.bugs.transforms import Point
-from jarbes_py.models.biases.selection import Significance, by_significance
+from jarbes_py.models.biases.selection import Significance, band_of, by_significance
 from jarbes_py.models.likelihoods import Counts
 from jarbes_py.models.outline import Outline
 from jarbes_py.models.part import Classes, Guess, Part
@@ -61,7 +61,8 @@ class Hacking(Significance):
 
 
 def hacking_bias(outline: Outline, direction: str, p_hacked: Any, p_published: Any) -> Hacking:
-    past = (-1 if direction == "negative" else 1) * outline.y / outline.se - _CUTS[0]
+    z = (-1 if direction == "negative" else 1) * outline.y / outline.se
+    past = z - _CUTS[0]
     if isinstance(outline.likelihood, Counts):
         # The chance of the step around a result. The first significant one also takes the hacked
         # results that would fall short of its step.
@@ -70,7 +71,7 @@ def hacking_bias(outline: Outline, direction: str, p_hacked: Any, p_published: A
         pile = 2 * (ndtr(-low / _OVERSHOOT) - ndtr(-high / _OVERSHOOT))
     else:
         low, pile = past, 2 * np.exp(-((past / _OVERSHOOT) ** 2) / 2) / (_OVERSHOOT * outline.se)
-    pile = pile * (past >= 0) * (low < 8 * _OVERSHOOT)
+    pile = pile * (band_of(z, _CUTS) == 0) * (low < 8 * _OVERSHOOT)
     own = Part(
         priors={"p_hacked": p_hacked, "p_published": p_published},
         parameters=_PARAMETERS,

@@ -92,12 +92,17 @@ def selection_bias(
     return Selection(**by_significance(outline, direction, cuts, own))
 
 
+def band_of(z: np.ndarray, cuts: tuple[float, ...]) -> np.ndarray:
+    """How many of the cuts each z falls short of."""
+    return (z[:, None] < np.array(cuts) - _SLACK).sum(axis=1)
+
+
 def by_significance(
     outline: Outline, direction: str, cuts: tuple[float, ...], own: Part
 ) -> dict[str, Any]:
     """The arguments of a `Significance`, with what its kind declares."""
     sign, se = -1 if direction == "negative" else 1, outline.se
-    band = (sign * outline.y[:, None] / se[:, None] < np.array(cuts) - _SLACK).sum(axis=1)
+    band = band_of(sign * outline.y / se, cuts)
     noise, row_weight = outline.noise(outline.likelihood.judged_se), outline.average(outline.share)
     limits, covariates = sign * se[:, None] * cuts, outline.average(outline.mean.centred)
     approximations, logistic = [], 0.0
