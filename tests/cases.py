@@ -25,6 +25,9 @@ TRIALS.loc[TRIALS.index[3], ["events_treat", "events_control"]] = 0
 TRIALS.attrs = {}
 RATES = TRIALS.rename(columns={"n_treat": "time_treat", "n_control": "time_control"})
 SHARES = TRIALS[["study", "events_treat", "n_treat"]].set_axis(["study", "events", "n"], axis=1)
+COUNTS = ["events_treat", "n_treat", "events_control", "n_control"]
+LARGE = TRIALS.assign(**{x: TRIALS[x] * np.array([1, 200, 1, 1, 1, 1, 1, 200]) for x in COUNTS})
+HUGE = TRIALS.assign(**{x: (TRIALS[x] + 1) * 10**5 for x in COUNTS})
 NESTED = STUDIES.assign(
     lab=list("aaabbcdeef"), rob=["low"] * 3 + ["high", "some concerns"] * 3 + ["low"]
 )
@@ -72,7 +75,13 @@ CASES = {
     "odds": ("metarandom", TRIALS, {}),
     "risks": ("bcmixmeta", TRIALS, {"measure": "RR", "anchors": "extremes"}),
     "differences": ("metarandom", TRIALS, {"measure": "RD", "subgroups": "arm"}),
-    "rates": ("bcmeta", RATES, {"formula": "~ dose"}),
+    "rates": ("bcmeta", RATES, {"formula": "~ dose", "nu": 1}),
+    "large-trials": ("bcmeta", LARGE, {}),
+    "huge-trials": (
+        "metarandom",
+        HUGE,
+        {"measure": "RR", "cluster": "centre", "formula": "~ dose"},
+    ),
     "odds-bcmeta": ("bcmeta", pd.concat([TRIALS] * 3), {"nu_estimate": True, "cluster": False}),
     "proportions": ("dpmmeta", SHARES, {"measure": "PLO"}),
     "designs-counts": ("b3lmeta", TRIALS, {"design": "arm"}),

@@ -115,7 +115,7 @@ class Composition(Structure):
         return own + self.bias.log_publication(draws, unbiased)
 
     def redraw(self, draws: Draws, rng: np.random.Generator) -> Draws:
-        restored = self.effects.restored(draws, self.likelihood, rng)
+        restored = self.effects.restored(draws, self.marginal.likelihood, rng)
         draws = draws | restored
         classes = self.bias.classes_given(draws, self._unbiased(draws))
         explained = self.mean.explained(draws)

@@ -12,6 +12,7 @@ from jarbes_py.bugs.rendering import indented, render, render_own
 from jarbes_py.bugs.transforms import Point, carrier
 from jarbes_py.errors import InputError
 from jarbes_py.models.fast import Accelerator, accelerator_for
+from jarbes_py.models.likelihoods.counts import check_for_dhyper
 from jarbes_py.models.structure import Structure
 from jarbes_py.spec import Draws, Spec
 from jarbes_py.studies import Studies
@@ -59,6 +60,8 @@ class Definition:
         if style == "fast" and self.accelerator:
             return self._fast
         script = self.textbook(dialect)
+        if dialect == "jags" and "~ dhyper(" in script:
+            check_for_dhyper(self.spec.studies)
         return assemble(script, "textbook", self.data, self.wanted, self.textbook_start)
 
     def textbook(self, dialect: str = "jags", own_folder: Path | None = None) -> str:

@@ -49,11 +49,12 @@ def draw_classes(
             "Under these priors some study lies too far from every class for the fast script "
             'to weigh it. Allow a larger tau, or use style="textbook".'
         )
-    return draw_categories(terms, rng)
+    return draw_categories(np.moveaxis(terms, -1, 0), rng)
 
 
 def draw_categories(weight: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Draw an index along the last axis, in proportion to the weights."""
-    running = weight.cumsum(axis=-1)
-    threshold = running[..., -1:] * (1 - rng.random((*running.shape[:-1], 1)))
-    return (running < threshold).sum(axis=-1)
+    """Draw an index along the first axis, in proportion to the weights, which are overwritten."""
+    for k in range(1, len(weight)):  # Several times as fast as cumsum.
+        weight[k] += weight[k - 1]
+    threshold = weight[-1] * (1 - rng.random(weight.shape[1:]))
+    return (weight < threshold).sum(axis=0, dtype=np.int32)

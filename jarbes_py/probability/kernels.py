@@ -15,6 +15,7 @@ _SPACING = 1.2  # In widths.
 _GROWTH = 0.16  # Of the width, with the distance from where a narrow one is needed.
 _MOST_FALL = 2.5  # Of the log-likelihood, across a kernel's width.
 _EASING = 0.05  # Of the width, with each unit of log-likelihood below the peak.
+_NEARLY_NORMAL = 1  # The most that one kernel may miss a log-likelihood by, at its full depth.
 _SHARP, _MOST_HALVINGS = 0.15, 30  # The first is a second difference of log-likelihoods.
 _PROBES = np.linspace(-1, 1, 121)
 
@@ -27,6 +28,10 @@ class Curve:
     centre: float
     sd: float
     depth: float
+
+    @cached_property
+    def probed(self) -> tuple[np.ndarray, np.ndarray]:
+        return _probed(self)
 
     @cached_property
     def needs(self) -> tuple[np.ndarray, np.ndarray, float]:
@@ -42,6 +47,24 @@ class Kernels:
     weight: np.ndarray  # By likelihood and kernel.
     log_peak: np.ndarray
     error: float  # The largest difference from a true likelihood, as a share of its peak.
+
+
+def one_kernel(curve: Curve) -> Kernels | None:
+    """With the likelihood's area, mean and variance, if that is close enough."""
+    x, values = curve.probed
+    peak = values.max()
+    mass = np.exp(values - peak) * np.gradient(x)
+    centre = np.average(x, weights=mass)
+    width = np.sqrt(np.average((x - centre) ** 2, weights=mass))
+    shape = -0.5 * ((x - centre) / width) ** 2
+    height = mass.sum() / (np.exp(shape) @ np.gradient(x))
+    matters = np.maximum(values - peak, shape) > -curve.depth
+    if abs(values - peak - shape)[matters].max() > _NEARLY_NORMAL:
+        return None
+    error = abs(height * np.exp(shape) - np.exp(values - peak)).max()
+    return Kernels(
+        np.r_[centre], np.r_[width], np.ones((1, 1)), np.r_[peak + np.log(height)], error
+    )
 
 
 def approximate(curves: Sequence[Curve]) -> Kernels:
@@ -69,7 +92,7 @@ def approximate(curves: Sequence[Curve]) -> Kernels:
 
 def _needs(curve: Curve) -> tuple[np.ndarray, np.ndarray, float]:
     """The places where a likelihood matters, the width that each needs, and its peak."""
-    x, values = _probed(curve)
+    x, values = curve.probed
     slopes = np.diff(values) / np.diff(x)
     bend = 2 * abs(np.diff(slopes)) / (x[2:] - x[:-2])
     fall = values.max() - values[1:-1]

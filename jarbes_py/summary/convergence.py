@@ -19,6 +19,7 @@ MOST_LIMIT_ERROR_OTHERS = 0.08
 AMPLE_TAIL_ESS_POOLED = 10_000
 AMPLE_TAIL_ESS_OTHERS = 800
 MOST_WEIGHT_ERROR = 0.015
+_ROUGH_STEP = 1.5  # R-hat and the error of a limit say only roughly how much longer to run.
 _TAILS, _BATCHES = (0.025, 0.975), 32
 
 
@@ -93,7 +94,7 @@ def diagnose(spec: Spec, draws: Draws) -> Convergence:
             sizes.append(float(np.nan_to_num(array_stats.ess(values), nan=1)))
             if r_hats[-1] > MOST_R_HAT:
                 problems.append(f"R-hat of {name} is {r_hats[-1]:.3f}, above {MOST_R_HAT}")
-                shortfall = max(shortfall, min((r_hats[-1] - 1) / (MOST_R_HAT - 1), 1.5))
+                shortfall = max(shortfall, min((r_hats[-1] - 1) / (MOST_R_HAT - 1), _ROUGH_STEP))
             if sizes[-1] < least:
                 problems.append(
                     f"{name} has {int(sizes[-1])} effective draws of the {least} needed"
@@ -107,7 +108,7 @@ def diagnose(spec: Spec, draws: Draws) -> Convergence:
             problems.append(
                 f"a limit of {name}'s interval is uncertain by {error:.0%} of its width"
             )
-            shortfall = max(shortfall, lack)
+            shortfall = max(shortfall, min(lack, _ROUGH_STEP))
     for kind, weight in spec.facts.get("mechanisms", {}).items():
         if weight["error"] > MOST_WEIGHT_ERROR:
             problems.append(f"the probability of {kind} is uncertain by {weight['error']:.2f}")

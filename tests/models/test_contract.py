@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from cases import CASES, CROWDED, NESTED, RATES, SHARES, STUDIES, TRIALS, UP, model_of
+from cases import CASES, CROWDED, LARGE, NESTED, RATES, SHARES, STUDIES, TRIALS, UP, model_of
 from scipy import integrate, stats
-from support import disagreements
+from support import assert_mean, disagreements
 
 import jarbes_py as jb
 from jarbes_py.bugs.program import assemble
@@ -132,12 +132,15 @@ TWO_STYLES = [
     ("meta", TRIALS, NEAR | {"bias": "hacking", "direction": "negative", "measure": "RR"}),
     ("metarandom", TRIALS, NEAR | {"measure": "RR", "cluster": "centre"}),
     ("bcmeta", RATES, NEAR | SHARE | DOSE | {"prior_B": jb.Normal(-1, 0.7)}),
+    ("bcmeta", RATES, NEAR | SHARE | DOSE | {"prior_B": jb.Normal(-1, 0.7), "nu": 1}),
+    ("metarandom", LARGE, NEAR | {"measure": "RR"}),
     (
         "bcmeta",
         pd.concat([TRIALS] * 3),
         NEAR | SHARE | {"prior_B": "Normal(-1, 0.7)", "cluster": False},
     ),
     ("bcmixmeta", TRIALS, MIX | NEAR | {"prior_B": jb.Normal(-1, 1), "cluster": "centre"}),
+    ("bcmeta", LARGE, NEAR | SHARE | DOSE | {"prior_B": "Normal(-1, 0.7)", "cluster": "centre"}),
     ("dpmmeta", SHARES, WITHIN | {"measure": "PLO", "prior_mu_base": jb.Normal(-3, 1)}),
     ("b3lmeta", TRIALS, {"design": "arm", "prior_tau_within": jb.LogNormal(-0.7, 0.4)}),
     ("metarandom", NESTED, MEAN | DOSE | LABS | {"sampling_correlation": 0.6}),
@@ -202,6 +205,32 @@ def test_bcmeta_log_likelihood_integrates_over_quality(style, nu):
         expected = (1 - share) * stats.norm.pdf(y, mu, np.hypot(se, tau)) + share * biased
         found = fit.idata["log_likelihood"]["TE"].sel(chain=1, draw=3, study=label)
         assert float(found) == pytest.approx(np.log(expected), abs=0.01)
+
+
+@pytest.mark.slow
+def test_bcmeta_agrees_with_quadrature_where_outliers_make_several_modes():
+    y, se = np.r_[np.exp(0.7 * stats.norm.ppf(np.linspace(0.03, 0.97, 27))), 6, 7, 8.5], 0.25
+    fit = jb.bcmeta(pd.DataFrame({"TE": y, "seTE": se}), unit=1, seed=1, nr_iterations=4000)
+    assert "slash" in fit.script
+    middles = (np.arange(60) + 0.5) / 60
+    mu, biased_mean = np.linspace(-0.5, 2.5, 61), np.linspace(-1, 10, 111)
+    tau, p = 0.5 * np.tan(np.pi / 2 * middles)[:, None, None], middles**2  # Flat in their priors.
+    unbiased = stats.norm.pdf(y, mu[:, None], np.hypot(se, tau))
+    sds = np.sqrt(se**2 + 2 * (tau[..., None] / middles**2) ** 2)
+    biased = stats.norm.pdf(y[:, None], biased_mean[:, None, None], sds) @ (middles / 30)
+    biased[..., fit.spec.studies.table.index.isin(fit.spec.anchors)] = 0
+    posterior = np.array(
+        [((1 - x) * unbiased[:, :, None] + x * biased[:, None]).prod(-1).sum((0, 2)) for x in p]
+    )
+    posterior /= posterior.sum()
+    assert_mean(fit.draws["p_bias"] > 0.25, posterior[30:].sum())
+    assert_mean(fit.draws["mu"], posterior.sum(axis=0) @ mu)
+
+
+def test_bcmeta_finds_outliers_among_studies_of_almost_no_error():
+    y = np.r_[1 + 0.2 * stats.norm.ppf(np.linspace(0.03, 0.97, 37)), 6, 7, 8.5]
+    fit = jb.bcmeta(pd.DataFrame({"TE": y, "seTE": 1e-12}), unit=1, seed=1)
+    assert (fit.draws["I"].mean(axis=(0, 1)) > 0.5).tolist() == (y > 5).tolist()
 
 
 def test_without_bias_between_clusters_bcmixmeta_has_two_normal_classes():

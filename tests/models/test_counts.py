@@ -3,25 +3,24 @@
 import numpy as np
 import pandas as pd
 import pytest
-from cases import TRIALS
+from cases import COUNTS, HUGE, TRIALS
 from hypothesis import example, given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import integrate, stats
 from support import assert_mean, disagreements
 
 import jarbes_py as jb
+from jarbes_py.bugs.rendering import environment
 from jarbes_py.probability import counts, kernels
-
-COLUMNS = ["events_treat", "n_treat", "events_control", "n_control"]
 
 
 def table_of(*rows):
-    return pd.DataFrame(rows, columns=COLUMNS)
+    return pd.DataFrame(rows, columns=COUNTS)
 
 
 def test_metarandom_agrees_with_quadrature():
     theta = np.linspace(-14, 12, 521)
-    cells = TRIALS.query("events_treat + events_control > 0")[COLUMNS].to_numpy(int)
+    cells = TRIALS.query("events_treat + events_control > 0")[COUNTS].to_numpy(int)
     chances = [
         stats.nchypergeom_fisher.pmf(a, n + m, n, a + c, np.exp(theta)) for a, n, c, m in cells
     ]
@@ -76,13 +75,14 @@ def test_no_events_in_one_arm_throughout_still_has_an_answer():
         (table_of((0, 10, 0, 10), (0, 20, 0, 20)), {}, "No study has any event"),
         (table_of((10, 10, 10, 10), (0, 20, 0, 20)), {}, "everyone or no one"),
         ("covid_hypertension", {"likelihood": "exact"}, "needs every study's counts"),
+        (HUGE, {"style": "textbook"}, "Morton 1984.*too large for JAGS"),
         (TRIALS, {"likelihood": "binomial"}, "'auto', 'exact' or 'normal'"),
         (TRIALS, {"cluster": "centre", "sampling_correlation": 0.5}, "likelihood='normal'"),
     ],
 )
 def test_what_counts_cannot_answer_is_refused(data, options, message):
     with pytest.raises(jb.InputError, match=message):
-        jb.metarandom(data, sample=False, **options)
+        jb.metarandom(data, **options)
 
 
 def test_sparse_differences_are_not_pulled_towards_the_smaller_arm():
@@ -116,7 +116,8 @@ def test_kernels_follow_any_likelihood_with_few_terms(treated, control, measure,
         counts.log_likelihoods(table, measure),
         table.loc[0, ["TE", "seTE"]],
     )
-    found = kernels.approximate([kernels.Curve(log_likelihood, y, se, depth)])
+    curve = kernels.Curve(log_likelihood, y, se, depth)
+    found = kernels.one_kernel(curve) or kernels.approximate([curve])
     theta = y + se * np.linspace(-4, 4, 57)
     sums = np.exp(-0.5 * ((theta[:, None] - found.centre) / found.width) ** 2) @ found.weight[0]
     assert len(found.centre) < 50 + 2 * depth
@@ -129,11 +130,32 @@ def test_the_score_of_an_odds_ratio_is_that_of_the_hypergeometric_distribution()
     assert (y[0], se[0]) == pytest.approx(((12 - null.mean()) / null.var(), 1 / null.std()))
 
 
-def test_huge_surveys_get_kernels_of_their_own_and_the_normal_answer():
+def test_huge_surveys_need_no_kernels_and_get_the_normal_answer():
     rng = np.random.default_rng(1)
     table = pd.DataFrame({"events": rng.binomial(10**7, rng.uniform(0.05, 0.6, 30)), "n": 10**7})
     exact, normal = (
         jb.metarandom(table, measure="PLO", likelihood=x, seed=1) for x in ("exact", "normal")
     )
-    assert "inprod(weight[i" in exact.script
+    assert "kernel" not in exact.script
     assert disagreements(exact, normal, ["mu", "tau", "theta"]) == []
+
+
+def test_the_slash_formula_is_within_its_stated_error():
+    import pyjags
+
+    spreads, gaps = np.meshgrid(np.geomspace(1e-4, 1e4, 17), [0, 0.5, 1, 2, 3, 4, 6, 10, 100])
+    squares = gaps**2 * (1 + spreads)
+
+    def given(root, spread, square):  # The root of a Beta(0.5, 1) is uniform.
+        variance = 1 + spread / root**2
+        return np.exp(-square / variance / 2) / np.sqrt(variance)
+
+    expected = np.vectorize(
+        lambda *x: integrate.quad(given, 0, 1, x, points=np.geomspace(1e-5, 0.3, 10))[0]
+    )(spreads, squares)
+    lines = environment().get_template("bugs/fast/_slash.j2").module.slash("found", "spread")
+    data = {"noise": 1, "spread": spreads, "square": squares}
+    model = pyjags.Model(f"model {{\n{lines}\n}}", data=data, chains=1, progress_bar=False)
+    found = model.sample(1, ["found"])["found"][..., 0, 0]
+    assert found == pytest.approx(expected, rel=0.025)
+    assert (abs(found - expected) < 0.012 * expected[0]).all()

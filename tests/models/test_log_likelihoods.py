@@ -1,8 +1,9 @@
 """Each model's log-likelihood, by value, against densities written from its equations."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from cases import NESTED, RATES, SHARES, STUDIES, TRIALS, UP
+from cases import COUNTS, HUGE, LARGE, NESTED, RATES, SHARES, STUDIES, TRIALS, UP
 from scipy import integrate, stats
 from scipy.special import expit
 
@@ -171,6 +172,29 @@ def test_counts(measure, data, mu):
     for tau in (0.15, 0.6, 1.5):
         found = value(jb.metarandom, data, {"measure": measure}, mu=mu, tau=tau)
         assert found == close(averaged(chances, mu, tau), abs=0.01)  # The stated bound.
+
+
+@pytest.mark.parametrize(
+    ("data", "cluster"),
+    [(LARGE, False), (HUGE, False), (HUGE, "centre")],
+    ids=["some", "all", "nested"],
+)
+def test_counts_whose_likelihood_is_nearly_normal(data, cluster):
+    data = data.query("events_treat + events_control > 0")
+    a, n_1, c, n_2 = (data[[name]].to_numpy() for name in COUNTS)
+    theta = np.log((a + 0.5) / (c + 0.5)) + np.sqrt(1 / (a + 0.5) + 1 / (c + 0.5)) * 2 * THETA
+    chances = stats.binom.pmf(a, a + c, expit(theta))
+    theta -= np.log(n_1 / n_2)
+    levels = np.linspace(-5, 4, 91) if cluster else np.array([-0.5])
+    densities = stats.norm.pdf(theta, levels[:, None, None], 0.7)
+    by_row = pd.DataFrame(np.trapezoid(chances * densities, theta).T)
+    expected = by_row[0]
+    if cluster:
+        by_study = by_row.groupby(data[cluster].to_numpy()).prod()
+        expected = np.trapezoid(by_study * stats.norm.pdf(levels, -0.5, 0.6), levels)
+    rates = data.rename(columns={"n_treat": "time_treat", "n_control": "time_control"})
+    draw = {"mu": -0.5, "tau": 0.7, "tau_row": 0.7, "tau_study": 0.6}
+    assert value(jb.metarandom, rates, {"cluster": cluster}, **draw) == close(expected, abs=0.01)
 
 
 @pytest.mark.parametrize("formula", [None, "~ dose"])

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from cases import NESTED, STUDIES
+from cases import NESTED, STUDIES, TRIALS
 from scipy import stats
-from support import MANY, assert_mean
+from support import MANY, assert_mean, disagreements
 
 import jarbes_py as jb
 from jarbes_py.summary.evidence import bias_evidence
@@ -107,6 +107,13 @@ def test_bcmeta_is_not_trapped_among_biased_studies_when_rows_differ_most():
     error = np.sqrt(weight**2 @ ((p < 0.05) - expected) ** 2)
     assert error < 0.03
     assert_mean(fit.draws["p_bias"] < 0.05, expected, error)
+
+
+def test_without_heterogeneity_nesting_counts_changes_nothing():
+    nested, plain = (
+        jb.metarandom(TRIALS, prior_tau=jb.Fixed(0), cluster=x, seed=1) for x in ("centre", False)
+    )
+    assert disagreements(nested, plain, ["mu", "theta"]) == []
 
 
 def test_too_many_studies_of_nested_counts_are_refused():

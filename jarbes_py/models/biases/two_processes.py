@@ -31,7 +31,7 @@ class ClusterEffects(Effects):
     def redraw(
         self, draws: Draws, level: np.ndarray, picked: np.ndarray, rng: np.random.Generator
     ) -> Draws:
-        new = np.arange(len(level)), draw_categories(draws["w_unbiased"], rng)
+        new = np.arange(len(level)), draw_categories(draws["w_unbiased"].T.copy(), rng)
         return {"mu_new": draws["a_unbiased"][new]}
 
 

@@ -94,7 +94,7 @@ class DirichletEffects(Effects):
     def redraw(
         self, draws: Draws, level: np.ndarray, picked: np.ndarray, rng: np.random.Generator
     ) -> Draws:
-        new = np.arange(len(picked)), draw_categories(draws["w"], rng)
+        new = np.arange(len(picked)), draw_categories(draws["w"].T.copy(), rng)
         return {
             "g": picked + 1,
             "mu_new": rng.normal(draws["a"][new], self._sds(draws)[new]),

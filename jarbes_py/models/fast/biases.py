@@ -34,7 +34,7 @@ def for_bias(bias: Bias, model: Composition) -> Accelerator | None:
     if bias.kind != "none":
         return None
     frame = Frame(model)
-    costly = frame.blocks or model.is_nested or frame.studies > _MANY
+    costly = frame.kernels or model.is_nested or frame.studies > _MANY
     # A few studies leave tails so long that no axes suit them.
     if costly and frame.studies >= _FEW + len(frame.axes) and len(frame.axes) <= MOST_SLOPES:
         return _whitened("one_class", frame, {})
@@ -48,19 +48,25 @@ def bias_frame(model: Composition, prior: str = "B") -> Frame:
     return Frame(model, (np.ptp([p.quantile([0.05, 0.95]) for p in own]) / 4,))
 
 
-def _common(bias: Mixture, frame: Frame, jumps: Landscape | None) -> list[Transform]:
+def _common(bias: Mixture, frame: Frame, jumps: RoughLandscape | None) -> list[Transform]:
     """Of the mean, the effects and p_bias."""
     if jumps:
-        return _in_regions(jumps, frame.model.effects)
+        # On kernels the likelihood costs so much that fewer tries of a jump pay.
+        return _in_regions(jumps, frame.model.effects, jumps.lots if frame.kernels else None)
     share = Logit("p_bias", bias.priors["p_bias"])
     return [*frame.mean_transforms(), *frame.effects_transforms(), share]
 
 
-def _in_regions(landscape: Landscape, part: Part) -> list[Transform]:
+def _in_regions(
+    landscape: Landscape, part: Part, lots: np.ndarray | None = None
+) -> list[Transform]:
     """Of the landscape's coordinates, and of what the part fixes."""
     coordinates, priors = tuple(landscape.coordinates), part.priors
     fixed = [carrier(name, prior) for name, prior in priors.items() if isinstance(prior, Fixed)]
-    return [Regions("prior", coordinates=coordinates, proposal=landscape.proposal), *fixed]
+    return [
+        Regions("prior", coordinates=coordinates, proposal=landscape.proposal, lots=lots),
+        *fixed,
+    ]
 
 
 @for_bias.register
@@ -75,14 +81,19 @@ def _parametric(bias: Parametric, model: Composition) -> Accelerator:
     transforms = [carrier("nu", bias.priors["nu"]), *_common(bias, frame, jumps)]
     if not jumps:
         transforms.append(Scaled("mu_biased", bias.priors["B"], step=frame.step, shift=pooled))
-    quality, span = bias.grid
-    template, data = "quality_grid", {"allowed": bias.labels.allowed}
+    (quality, span), nu_is_half = bias.grid, bias.priors["nu"] == Fixed(0.5)
+    template, data = "quality_integrated", {"allowed": bias.labels.allowed}
     data |= {"quality": quality, "span": span, "is_lowest": (quality == quality[0]) * 1}
-    if not frame.blocks:
+    # Outliers pin their sampled qualities down, and then no jump is accepted.
+    if not (frame.kernels or (nu_is_half and jumps and jumps.has_outliers)):
         template, data["one"] = "quality", np.ones(frame.studies)
         transforms.append(Hundredth("v", size=frame.studies))
-    elif frame.blocks.size.sum() < len(frame.blocks.centre) * len(quality):
-        # Few kernels are shared, so a quality for each study costs less than the grid.
+    elif (
+        frame.kernels
+        and not nu_is_half
+        and [piece.kind for piece in frame.kernels.pieces] == ["own"]
+    ):
+        # With kernels of its own, a quality for each study costs less than the grid.
         template, data["study_zero"] = "quality_counts", np.zeros(frame.studies)
         transforms.append(Hundredth("rank", size=frame.studies))
     return frame.accelerator(
@@ -90,7 +101,7 @@ def _parametric(bias: Parametric, model: Composition) -> Accelerator:
         transforms,
         data,
         lambda point, rng: point | {"mu_biased": point[pooled] + point["B"], "rank": point["v"]},
-        nu_is_half=bias.priors["nu"] == Fixed(0.5),
+        nu_is_half=nu_is_half,
         log_range=LOG_QUALITY_RANGE,
     )
 

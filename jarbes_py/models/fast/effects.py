@@ -19,12 +19,12 @@ def for_designs(effects: DesignEffects, model: Composition) -> Accelerator | Non
     frame = Frame(model, (between.quantile(0.9),))  # Few designs leave mu that loose.
     transforms = frame.mean_transforms()
     transforms += [frame.spread("tau_between"), frame.spread("tau_within", count)]
-    if frame.blocks:
+    if frame.kernels:
         data = {"design": frame.by_point(effects.design) + 1}
         transforms.append(Latent("mu_design"))
         return None if between.is_zero else frame.accelerator("design_counts", transforms, data)
     order, last = effects.design.argsort(kind="stable"), np.bincount(effects.design).cumsum()
-    y, se = model.likelihood.y[order], model.likelihood.se[order]
+    y, se = model.marginal.likelihood.y[order], model.marginal.likelihood.se[order]
     data = {"y_sorted": y, "se_sorted": se, "design_zero": np.zeros(count)}
     data |= {"first": np.r_[0, last[:-1]] + 1, "last": last}
     return frame.accelerator("designs", transforms, data)

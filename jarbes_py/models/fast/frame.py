@@ -10,10 +10,9 @@ import numpy as np
 from jarbes_py.bugs.transforms import Point, Transform
 from jarbes_py.models.composition import Composition
 from jarbes_py.models.fast.accelerator import Accelerator
+from jarbes_py.models.fast.kernels import Layout, layout_of
 from jarbes_py.models.fast.transforms import Hundredth, Scaled, round_step, spread, stride
-from jarbes_py.models.marginals import CountRows, NestedCounts, NormalNests
-from jarbes_py.models.marginals.counts import Blocks
-from jarbes_py.models.marginals.nested_counts import KNOT_STEP
+from jarbes_py.models.marginals import NormalNests
 from jarbes_py.models.means import Mean
 
 _A_BATCH = 32  # Few enough studies that a product of their densities cannot underflow.
@@ -24,18 +23,16 @@ class Frame:
     model: Composition
     reaches: tuple[float, ...] = ()  # Distances that a location must be able to cover.
 
-    @property
-    def blocks(self) -> Blocks | None:
-        """The kernels, where the points are those and not the studies themselves."""
-        marginal = self.model.marginal
-        return marginal.blocks if isinstance(marginal, CountRows | NestedCounts) else None
+    @cached_property
+    def kernels(self) -> Layout | None:
+        return layout_of(self.model.marginal)
 
     @property
     def studies(self) -> int:
         return len(self.model.outline.labels)
 
     def by_point(self, by_study: np.ndarray) -> np.ndarray:
-        return by_study[self.blocks.owner] if self.blocks else by_study
+        return by_study[self.kernels.owner] if self.kernels else by_study
 
     @cached_property
     def step(self) -> float:
@@ -89,35 +86,20 @@ class Frame:
 
     def _data(self) -> dict[str, Any]:
         """Scripts square the SEs themselves: JAGS takes any two constants below 1e-15 as equal."""
-        model, marginal, blocks = self.model, self.model.marginal, self.blocks
-        y, se, z = model.likelihood.y, model.likelihood.se, model.mean.centred @ model.rotation
-        starts = np.arange(1, self.studies + 1, _A_BATCH // 2 if blocks else _A_BATCH)
+        model, marginal, kernels = self.model, self.model.marginal, self.kernels
+        y, se = marginal.likelihood.y, marginal.likelihood.se
+        z = model.mean.centred @ model.rotation
+        starts = np.arange(1, self.studies + 1, _A_BATCH // 2 if kernels else _A_BATCH)
         data = {
             "S": self.studies,
-            "P": len(blocks.centre) if blocks else self.studies,
+            "P": self.studies,
             "rotation": model.rotation,
             "batch_start": starts,
             "batch_end": np.r_[starts[1:] - 1, self.studies],
             "likelihood_zero": 0,
         }
-        if blocks:
-            data |= {"y": blocks.centre, "se": blocks.width}
-            data |= {"Z": self.by_point(model.outline.average(z)), "size": blocks.size}
-            data |= {"first": blocks.first + 1, "last": blocks.first + blocks.size}
-            if not isinstance(marginal, NestedCounts):
-                return data | {"weight": blocks.weight[0]}
-            knots = np.arange(len(blocks.weight))
-            fine = np.linspace(0, knots[-1], 12 * len(knots))
-            log_peak = marginal.log_peak(fine).sum(axis=1)
-            return data | {
-                "weight_at": blocks.weight.swapaxes(0, 1),
-                "G": blocks.weight.shape[-1],
-                "knot": knots,
-                "knot_step": KNOT_STEP,
-                "least_variance": marginal.floor,
-                "fine_knot": fine,
-                "log_peak": log_peak - log_peak.max(),
-            }
+        if kernels:
+            return data | kernels.data | {"Z": self.by_point(model.outline.average(z))}
         if not isinstance(marginal, NormalNests):
             return data | {"y": y, "se": se, "Z": z}
         order, firsts = marginal.effects.order, marginal.effects.firsts

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit, logsumexp
+from scipy.special import expit, logit, logsumexp, softmax
 
 from jarbes_py.models.biases.labels import Mixture
 from jarbes_py.models.defaults import inside, spread_of
@@ -20,9 +20,12 @@ from jarbes_py.spec import Draws
 
 MOST_SLOPES = 8  # With more, the search costs more than it saves.
 _MOST_JUMPING = 100  # With more studies, jumps are so seldom accepted that they can trap a chain.
-_EDGES = logit([0, 0.12, 0.65, 1])  # Of the share of biased studies.
-_SHARES = (0.03, 0.35, 0.85)  # A first guess between each pair of edges.
+# Ranges of the share of biased studies, each with a first guess in the middle.
+_FEW, _SOME, _MOST = (0, 0.03, 0.12), (0.12, 0.35, 0.65), (0.65, 0.85, 1)
+_HARDLY_ANY, _MANY = 0.6, 20  # Studies.
 _NEGLIGIBLE = np.log(1e-3)
+type Shares = tuple[float, float, float]
+type Region = tuple[float, np.ndarray, np.ndarray]  # Its log mass, centre and root.
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,26 +85,63 @@ class RoughLandscape(Landscape):
     @cached_property
     def proposal(self) -> Proposal:
         """A component for each range of p_bias that is plausible."""
-        rng = np.random.default_rng(0)
-        found = [self._region(k, rng) for k in range(len(_SHARES))]
+        masses, centres, roots = self._regions
+        return Proposal(np.ones(len(masses)) / len(masses), centres, roots)
+
+    @property
+    def lots(self) -> np.ndarray | None:
+        """How often to try each region: a minor one more often than its mass, to find it at all.
+
+        None where there is no choice, or where outliers make every jump worth trying.
+        """
+        if len(self._regions[0]) == 1 or self.has_outliers:
+            return None
+        lots = softmax(self._regions[0] / 2) + 0.05
+        return lots / lots.sum()
+
+    @cached_property
+    def _few_some_most(self) -> list[Region]:
+        return self._search(_FEW, _SOME, _MOST)
+
+    @property
+    def has_outliers(self) -> bool:
+        """Whether a few studies among many pin B down."""
+        width = np.linalg.norm(self._few_some_most[0][2][-3])  # Of the biased mean.
+        return len(self.bias.labels.known) > _MANY and width < self._looseness / 4
+
+    @cached_property
+    def _regions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        found = self._few_some_most
+        if self.has_outliers:  # Then having none is a mode of its own, which sets B's limits.
+            edge = _HARDLY_ANY / len(self.bias.labels.known)
+            found = self._search((0, edge / 3, edge), (edge, 2 * _FEW[1], _FEW[2])) + found[1:]
         masses, centres, roots = map(np.array, zip(*found, strict=True))
         likely = masses > masses.max() + _NEGLIGIBLE
-        return Proposal(np.ones(likely.sum()) / likely.sum(), centres[likely], roots[likely])
+        return masses[likely], centres[likely], roots[likely]
 
-    def _region(self, k: int, rng: np.random.Generator) -> tuple[float, np.ndarray, np.ndarray]:
-        """Its log mass, centre and root, by adaptive importance sampling."""
+    @property
+    def _looseness(self) -> float:
+        """Of B, where hardly any study is biased: that of its prior."""
+        return np.ptp(self.bias.priors["B"].quantile([0.25, 0.75])) / 2
+
+    def _search(self, *ranges: Shares) -> list[Region]:
+        rng = np.random.default_rng(0)
+        return [self._region(shares, rng) for shares in ranges]
+
+    def _region(self, shares: Shares, rng: np.random.Generator) -> Region:
+        """By adaptive importance sampling."""
         y, se = self.model.outline.rough
         spread, prior_b = spread_of(y, se), self.bias.priors["B"]
-        # Where hardly any study is biased, B is as loose as its prior.
-        loose = np.ptp(prior_b.quantile([0.25, 0.75])) / 2 * (k == 0)
+        least, share, most = shares
+        loose = self._looseness * (least == 0)
         guess = self.guesses()[0] | {
             self.mean.pooled: (np.median(y), spread),
             self.biased_mean: (np.median(y) + inside(prior_b, 0), max(2 * spread, loose)),
-            "p_bias": (_SHARES[k], 1),
+            "p_bias": (share, 1),
         }
 
         def log_density(points: np.ndarray) -> np.ndarray:
-            own = np.digitize(points[:, -1], _EDGES) == k + 1
+            own = (points[:, -1] >= logit(least)) & (points[:, -1] < logit(most))
             values = np.full(len(points), -np.inf)
             if own.any():
                 values[own] = self.log_density(points[own])

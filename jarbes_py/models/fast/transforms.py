@@ -116,26 +116,36 @@ class Atoms(Transform):
 
 @dataclass(frozen=True, kw_only=True)
 class Regions(WithPotential):
-    """Several parameters at once, in units of the region of the posterior that they are in."""
+    """Several parameters at once, in units of the region of the posterior that they are in.
+
+    With `lots`, the region has no node. Each takes that share of the first parameter's range, so
+    it is tried only so often, and not in every iteration.
+    """
 
     macro = "regions"
 
     coordinates: tuple[Coordinate, ...]
     proposal: Proposal
+    lots: np.ndarray | None = None
 
     @property
     def data(self) -> dict[str, Any]:
         found, log_volume = self.proposal, self.proposal.log_volume
         volume = np.exp(log_volume - log_volume.max())
         own = {"centre": found.centre, "volume": volume, "height_of": found.weight / volume}
+        if self.lots is not None:
+            own |= {"lot": self.lots, "lot_start": self.lots.cumsum() - self.lots}
         return super().data | own | {"root": found.root, "inverse_root": found.inverse}
 
     def start(self, point: Point) -> Point:
         place = np.array([[c.forward(point[c.name]) for c in self.coordinates]])
         nearest = self.proposal.log_terms(place)[:, 0].argmax()
         standard = self.proposal.standardised(place)[nearest, 0]
-        values = Hundredth("place").start({"place": (1 + standard / np.hypot(2, standard)) / 2})
-        return values | ({"region": nearest + 1} if len(self.proposal.weight) > 1 else {})
+        ranks = (1 + standard / np.hypot(2, standard)) / 2
+        values = {"region": nearest + 1} if len(self.proposal.weight) > 1 else {}
+        if self.lots is not None:
+            ranks[0], values = self.lots[:nearest].sum() + self.lots[nearest] * ranks[0], {}
+        return values | Hundredth("place").start({"place": ranks})
 
 
 def spread(name: str, prior: Prior, unit: float, size: int | None = None) -> Transform:

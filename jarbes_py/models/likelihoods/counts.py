@@ -61,6 +61,18 @@ class Differences(Likelihood):
     name = "exact"
 
 
+def check_for_dhyper(studies: Studies) -> None:
+    """JAGS multiplies two cells as 32-bit integers, and is silently wrong where they overflow."""
+    a, n_1, c, n_2 = counts.cells(studies.table, "OR")
+    most = np.minimum(np.minimum(n_1, a + c), 2 * a + 200)  # Treated events that it may weigh.
+    if (too_large := most * (n_2 - a - c + most) >= 2**31).any():
+        raise InputError(
+            f"The counts of {listed(studies.table.index[too_large], most=6)} (events_treat times "
+            "n_control) are too large for JAGS's hypergeometric distribution, which the textbook "
+            "script uses. Give style='fast' if you chose the style, or else likelihood='normal'."
+        )
+
+
 def came_from_counts(studies: Studies) -> bool:
     needed = counts.COLUMNS.get(studies.measure or "")
     return needed is not None and all(x in studies.columns and x in studies.table for x in needed)

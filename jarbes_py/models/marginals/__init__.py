@@ -1,5 +1,6 @@
 """Each study's data as a function of its effect, in a form that normal classes integrate out."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -9,7 +10,7 @@ from jarbes_py.models.effects.nested import NestedEffects
 from jarbes_py.models.effects.normal import Effects
 from jarbes_py.models.likelihoods import Counts, Likelihood
 from jarbes_py.models.marginals.counts import CountRows, count_rows
-from jarbes_py.models.marginals.nested_counts import NestedCounts, nested_counts
+from jarbes_py.models.marginals.nested_counts import NestedCounts, nested_counts, rows_of_nests
 from jarbes_py.models.marginals.normal import Marginal, NormalNests
 
 __all__ = ["CountRows", "Marginal", "NestedCounts", "NormalNests", "marginal_of"]
@@ -19,9 +20,8 @@ def marginal_of(
     likelihood: Likelihood, effects: Effects, covariates: np.ndarray, features: list[np.ndarray]
 ) -> Marginal:
     """`covariates` are by row. Studies that agree in them and in `features` can share kernels."""
-    nested = isinstance(effects, NestedEffects)
     if not isinstance(likelihood, Counts):
-        return NormalNests(likelihood, effects) if nested else Marginal(likelihood)  # type: ignore[arg-type]
+        return _of_estimates(likelihood, effects)
     if isinstance(effects, NestedEffects):
         rows, covariates = covariates, covariates[effects.order[effects.firsts]]
         if not np.array_equal(rows, covariates[effects.study]):
@@ -31,9 +31,24 @@ def marginal_of(
     return _of_counts(likelihood, effects, blocks)
 
 
+def _of_estimates(
+    likelihood: Likelihood, effects: Effects, log_area: np.ndarray | None = None
+) -> Marginal:
+    if isinstance(effects, NestedEffects):
+        return NormalNests(likelihood, effects, log_area=log_area)
+    return Marginal(likelihood, log_area=log_area)
+
+
 @lru_cache(maxsize=4)  # The members of an average mostly have the same blocks.
 def _of_counts(likelihood: Counts, effects: Effects, blocks: tuple[int, ...] | None) -> Marginal:
     if isinstance(effects, NestedEffects):
-        return nested_counts(likelihood, effects, blocks)
-    assert blocks is not None
-    return count_rows(likelihood, effects.priors.get("tau"), blocks)
+        rows = rows_of_nests(likelihood, effects)
+    else:
+        assert blocks is not None
+        rows = count_rows(likelihood, effects.priors.get("tau"), blocks)
+    kernels = rows.blocks
+    if rows.is_closed and not len(kernels.summed):  # Every row is one kernel.
+        log_area = kernels.log_peak[0] + np.log(np.sqrt(2 * np.pi) * kernels.width)
+        matched = replace(likelihood, y=kernels.centre, se=kernels.width)
+        return _of_estimates(matched, effects, log_area)
+    return nested_counts(rows, effects, blocks) if isinstance(effects, NestedEffects) else rows

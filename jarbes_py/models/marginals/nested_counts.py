@@ -1,29 +1,33 @@
 """Counts with several rows a study.
 
 With its rows' own effects integrated out, a study's likelihood depends on tau_row. It is expanded
-in kernels at a series of knots of tau_row, and interpolated between them.
+in kernels at a series of knots of tau_row, and interpolated between them. A lone row needs no
+knots: tau_row only adds to the variance of its effect.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import logsumexp
 
 from jarbes_py.models.effects.nested import NestedEffects
-from jarbes_py.models.likelihoods.counts import Counts
+from jarbes_py.models.likelihoods import Counts, Likelihood
 from jarbes_py.models.marginals.counts import (
     MOST_ERROR,
     Blocks,
     CountRows,
     KernelEvidence,
+    blocks_of_rows,
     count_rows,
+    evidence_of,
     in_blocks,
+    of_studies,
     smoothed,
 )
 from jarbes_py.models.marginals.normal import Evidence, Marginal, NormalNests
-from jarbes_py.probability.conditionals import normal_log_density
+from jarbes_py.probability.conditionals import draw_effects, normal_log_density
 from jarbes_py.probability.kernels import REACH, Curve
 from jarbes_py.spec import Draws
 
@@ -36,8 +40,11 @@ _POINTS, _POINT_WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 class NestedCounts(Marginal):
     effects: NestedEffects
     each_row: CountRows
-    floor: float  # The variance of the most precise row.
-    blocks: Blocks | None  # None where covariates differ within a study.
+    lone: np.ndarray  # The studies of one row,
+    several: np.ndarray  # and the others.
+    floor: float = 0  # The variance of the most precise of their rows.
+    blocks: Blocks | None = None  # Theirs, by knot. None where covariates differ within a study.
+    lone_blocks: Blocks | None = None
 
     @property
     def terms(self) -> int:
@@ -45,11 +52,12 @@ class NestedCounts(Marginal):
 
     @property
     def is_closed(self) -> bool:
-        return self.blocks is not None and self.blocks.error < MOST_ERROR
+        errors = (blocks.error for blocks in (self.blocks, self.lone_blocks) if blocks)
+        return self.blocks is not None and self.each_row.is_closed and max(errors) < MOST_ERROR
 
     @cached_property
     def log_peak(self) -> Callable[[np.ndarray], np.ndarray]:
-        """Of each study, at any position among the knots."""
+        """Of each study with several rows, at any position among the knots."""
         from scipy.interpolate import CubicSpline
 
         assert self.blocks
@@ -65,13 +73,48 @@ class NestedCounts(Marginal):
         weight = (1 - part) * table[knot] + part * table[knot + 1]
         if explained.shape[1] > 1:
             explained = explained[:, self.effects.order[self.effects.firsts]]
-        return KernelEvidence(self.blocks, weight, self.log_peak(position), explained)
+        log_peak = self.log_peak(position)
+        several = KernelEvidence(self.blocks, weight, log_peak, of_studies(explained, self.several))
+        if not self.lone_blocks:
+            return several
+        lone = evidence_of(self.lone_blocks, of_studies(explained, self.lone))
+        return _WithLoneRows(self, lone, several, draws["tau_row"][:, None] ** 2)
 
     def rows(
         self, draws: Draws, effect: np.ndarray, explained: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         mean, within = effect[:, self.effects.study] + explained, draws["tau_row"][:, None] ** 2
         return self.each_row.given(draws, np.zeros((1, 1))).draw(mean, within, rng)
+
+
+@dataclass(frozen=True)
+class _WithLoneRows:
+    marginal: NestedCounts
+    lone: Evidence
+    several: Evidence
+    within: np.ndarray  # The variance of a row's effect around its study's.
+
+    def log_density(self, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        lone, several = self.marginal.lone, self.marginal.several
+        return self._joined(
+            self.lone.log_density(
+                of_studies(mean, lone), of_studies(variance, lone) + self.within[..., None]
+            ),
+            self.several.log_density(of_studies(mean, several), of_studies(variance, several)),
+        )
+
+    def draw(self, mean: np.ndarray, variance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        lone, several = self.marginal.lone, self.marginal.several
+        level, between = of_studies(mean, lone), of_studies(variance, lone)
+        rows = self.lone.draw(level, between + self.within, rng)
+        return self._joined(
+            draw_effects(rows, self.within, level, between, rng),
+            self.several.draw(of_studies(mean, several), of_studies(variance, several), rng),
+        )
+
+    def _joined(self, lone: np.ndarray, several: np.ndarray) -> np.ndarray:
+        places = np.r_[self.marginal.lone, self.marginal.several].argsort()
+        return np.concatenate([lone, several], axis=1)[:, places]
 
 
 @dataclass(frozen=True)
@@ -101,24 +144,48 @@ class _Quadrature:
         raise LookupError("Only a script that keeps the studies' effects can sample this model.")
 
 
-def nested_counts(
-    likelihood: Counts, effects: NestedEffects, blocks: tuple[int, ...] | None
-) -> NestedCounts:
-    y, se, study = likelihood.y, likelihood.se, effects.study
-    information = np.bincount(study, se**-2)
-    centres = np.bincount(study, y / se**2) / information
-    apart = abs(y - centres[study]) / se
-    each_row = count_rows(likelihood, effects.priors["tau"], range(len(y)), apart)
-    floor = float(f"{se.min() ** 2:.2g}")
-    if blocks is None:
-        return NestedCounts(likelihood, effects, each_row, floor, None)
+def _centres(likelihood: Likelihood, effects: NestedEffects) -> np.ndarray:
+    weight = likelihood.se**-2
+    return np.bincount(effects.study, weight * likelihood.y) / np.bincount(effects.study, weight)
 
+
+def rows_of_nests(likelihood: Counts, effects: NestedEffects) -> CountRows:
+    """Each row on kernels of its own, which reach as far as the rest of its study may pull it."""
+    se, prior = likelihood.se, effects.priors["tau"]
+    apart = likelihood.y - _centres(likelihood, effects)[effects.study]
+    # Rows that differ by more than chance are hardly pulled together.
+    within = np.clip(np.mean(apart**2 - se**2) / 2, 0, prior.quantile(0.99) ** 2)
+    return count_rows(likelihood, prior, range(len(se)), abs(apart) * se / (se**2 + within))
+
+
+def nested_counts(
+    each_row: CountRows, effects: NestedEffects, blocks: tuple[int, ...] | None
+) -> NestedCounts:
+    likelihood, sizes = each_row.likelihood, np.bincount(effects.study)
+    lone, several = np.flatnonzero(sizes == 1), np.flatnonzero(sizes > 1)
+    found = NestedCounts(likelihood, effects, each_row, lone, several)
+    if blocks is None:
+        return found
+    floor = float(f"{likelihood.se[sizes[effects.study] > 1].min() ** 2:.2g}")
+    curves = [each_row.curves[row] for row in effects.order[effects.firsts[lone]]]
+    return replace(
+        found,
+        floor=floor,
+        blocks=_at_knots(found, floor, [blocks[j] for j in several]),
+        lone_blocks=blocks_of_rows(curves, [blocks[j] for j in lone]) if curves else None,
+    )
+
+
+def _at_knots(marginal: NestedCounts, floor: float, blocks: list[int]) -> Blocks:
+    likelihood, effects, several = marginal.likelihood, marginal.effects, marginal.several
     most = min(REACH / 3, effects.priors["tau"].quantile(1 - 1e-6)) ** 2
-    knots = floor * np.expm1(KNOT_STEP * np.arange(np.log1p(most / floor) / KNOT_STEP + 2))
+    count = max(np.log1p(most / floor) / KNOT_STEP + 2, 3)  # JAGS cannot index a single span.
+    knots = floor * np.expm1(KNOT_STEP * np.arange(count))
     members = np.split(effects.order, effects.firsts[1:])
-    own = [partial(_study_log_likelihood, each_row.blocks, rows) for rows in members]
+    own = [partial(_study_log_likelihood, marginal.each_row.blocks, members[j]) for j in several]
+    centres = _centres(likelihood, effects)[several]
     # These are by study and knot.
-    sds = effects.sums(1 / (se**2 + knots[:, None])).T ** -0.5
+    sds = effects.sums(1 / (likelihood.se**2 + knots[:, None])).T[several] ** -0.5
     heights = np.array([own[j](knots, np.full(len(knots), x)) for j, x in enumerate(centres)])
     # Many studies rule a large tau_row out, and then the knots can end early.
     total = np.sum(heights + np.log(sds), axis=0)
@@ -130,16 +197,16 @@ def nested_counts(
         [Curve(partial(own[j], knots[[q]]), centre, sds[j, q], 13) for q in used[j]]
         for j, centre in enumerate(centres)
     ]
-    found = in_blocks(curves, blocks)
+    found = in_blocks(curves, blocks, {})
     found.log_peak[:] += (heights - np.take_along_axis(heights, used, axis=1)).T
-    return NestedCounts(likelihood, effects, each_row, floor, found)
+    return found
 
 
 def _study_log_likelihood(
     blocks: Blocks, rows: np.ndarray, within: np.ndarray, effect: np.ndarray
 ) -> np.ndarray:
     """At each effect. There is one variance `within` for each, or one for all."""
-    index = blocks.index[rows]
+    index = blocks.index(rows)
     centre, width = blocks.centre[index], blocks.width[index]
     values = smoothed(effect[:, None, None] - centre, width, within[:, None, None])
     sums = np.vecdot(values, blocks.weight[0, rows])

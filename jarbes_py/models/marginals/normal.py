@@ -1,6 +1,6 @@
 """Normal data, alone or several to a study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -40,6 +40,8 @@ class Marginal:
     """One normal estimate a study. `explained` is always the covariates' part of each row."""
 
     likelihood: Likelihood
+    # By row, where y and se stand for a likelihood of counts: the log of that likelihood's area.
+    log_area: np.ndarray | None = field(default=None, kw_only=True)
 
     @property
     def terms(self) -> int:
@@ -51,7 +53,7 @@ class Marginal:
         return True
 
     def given(self, draws: Draws, explained: np.ndarray) -> Evidence:
-        return NormalEvidence(self.likelihood.y - explained, self.likelihood.se**2)
+        return NormalEvidence(self.likelihood.y - explained, self.likelihood.se**2, self.log_area)
 
     def rows(
         self, draws: Draws, effect: np.ndarray, explained: np.ndarray, rng: np.random.Generator
@@ -85,6 +87,8 @@ class NormalNests(Marginal):
             information, pull = information - shrink * along**2, pull - shrink * along * toward
             misfit += np.log1p(rho * size) - shrink * toward**2
         constant = (pull**2 / information - misfit + np.log(2 * np.pi / information)) / 2
+        if self.log_area is not None:
+            constant += effects.sums(self.log_area[None])
         return NormalEvidence(centre + pull / information, 1 / information, constant)
 
     def rows(
