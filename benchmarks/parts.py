@@ -5,6 +5,7 @@ The parts are `textbook`, `counts`, `growth`, `start` and `average`. They need n
 
 import sys
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -63,16 +64,10 @@ def counts() -> None:
 def growth() -> None:
     sizes = (20, 200, 2000)
     header("metarandom, CPU s", *(f"{n} rows" for n in sizes))
-    for name, people in (
-        ("Counts, 250 people a trial", 250),
-        ("250,000", 250_000),
-        ("250 million", 250_000_000),
-    ):
-        row(name, *(timed(jb.metarandom, trials(n, people), seed=1).cpu for n in sizes))
-    row(
-        "Nested counts",
-        *(timed(jb.metarandom, trials(n), cluster="lab", seed=1).cpu for n in sizes),
-    )
+    for cluster, people in product((False, "lab"), (250, 25_000, 2_500_000)):
+        name = f"{'Nested counts' if cluster else 'Counts'}, {people:,} people a trial"
+        fits = (timed(jb.metarandom, trials(n, people), cluster=cluster, seed=1) for n in sizes)
+        row(name, *(fit.cpu for fit in fits))
     tables = (jb.simulate(n, 0, seed=1).assign(lab=np.arange(n) // 3) for n in sizes)
     row("Nested", *(timed(jb.metarandom, table, cluster="lab", seed=1).cpu for table in tables))
 

@@ -1,14 +1,18 @@
-"""Default fits of real Cochrane analyses: python benchmarks/reviews.py [MODEL ...]
+"""Default fits of real Cochrane analyses: python benchmarks/reviews.py [ratios | MODEL ...]
 
-It takes every analysis of five or more rows in the first 30 reviews that have one.
+It takes every analysis of five or more rows in the first 30 reviews that have one. `ratios`
+compares exact and nested fits of some of them with ordinary fits.
 """
 
 import re
 import sys
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 from timing import SHARED, header, row, timed
 
@@ -34,8 +38,37 @@ def analyses() -> Iterator[dict[str, pd.DataFrame]]:
             yield found
 
 
+def all_tables() -> dict[str, pd.DataFrame]:
+    return {name: table for own in islice(analyses(), REVIEWS) for name, table in own.items()}
+
+
+def speed(model: str, table: pd.DataFrame, **options: object) -> float:
+    fit, seconds, _ = timed(getattr(jb, model), table, seed=1, cores=1, **options)
+    return fit.summary(["mu", "tau"])["ess_bulk"].min() / seconds
+
+
+def ratios() -> None:
+    kinds = defaultdict(dict)
+    for table in all_tables().values():
+        with suppress(jb.InputError):
+            spec = jb.bcmeta(table, sample=False).spec
+            key = table[["TE", "seTE"]].to_numpy().tobytes()
+            kinds[spec.likelihood == "exact", bool(spec.nesting)][key] = table
+    header("Fit", "Model", "Tables", "Geometric mean", "Least", "Below a third")
+    for name, kind, every, ordinary in (
+        ("Counts", (True, False), 7, {"likelihood": "normal"}),
+        ("Nested", (False, True), 3, {"cluster": False}),
+        ("Nested counts", (True, True), 2, {"cluster": False}),
+    ):
+        tables = list(kinds[kind].values())[::every]
+        for model in ["metarandom"] * kind[1] + ["meta", "bcmeta", "bcmixmeta"]:
+            found = np.array([speed(model, x) / speed(model, x, **ordinary) for x in tables])
+            mean = np.exp(np.log(found).mean())
+            row(name, model, len(tables), mean, found.min(), sum(found < 1 / 3))
+
+
 def main(models: list[str]) -> None:
-    tables = {name: table for own in islice(analyses(), REVIEWS) for name, table in own.items()}
+    tables = all_tables()
     header("Model", "Analyses", "Refused", "Converged", "Median CPU s", "Most")
     for model in models:
         done: dict[bytes, tuple[float, bool]] = {}  # Reviews repeat analyses.
@@ -58,4 +91,7 @@ def main(models: list[str]) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     jb.metarandom("magnesium")  # Imports are not part of a call.
-    main(sys.argv[1:] or ["metarandom", "bcmixmeta", "meta"])
+    if sys.argv[1:] == ["ratios"]:
+        ratios()
+    else:
+        main(sys.argv[1:] or ["metarandom", "bcmixmeta", "meta"])
