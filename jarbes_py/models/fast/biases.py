@@ -24,7 +24,7 @@ from jarbes_py.probability.importance import weighted_points
 from jarbes_py.probability.priors import Fixed
 
 _CROWD, _DIRECT = 25, 4  # So many biased studies pin down about so many clusters.
-_FEW, _MANY = 5, 100  # Studies.
+_FEW, _MANY = 5, 100  # Rows, and studies.
 _WARM_START = 20  # Iterations, for a chain that starts from a draw of roughly the posterior.
 
 
@@ -35,8 +35,9 @@ def for_bias(bias: Bias, model: Composition) -> Accelerator | None:
         return None
     frame = Frame(model)
     costly = frame.kernels or model.is_nested or frame.studies > _MANY
-    # A few studies leave tails so long that no axes suit them.
-    if costly and frame.studies >= _FEW + len(frame.axes) and len(frame.axes) <= MOST_SLOPES:
+    # A few rows leave tails so long that no axes suit them.
+    rows = len(model.likelihood.y)
+    if costly and rows >= _FEW + len(frame.axes) and len(frame.axes) <= MOST_SLOPES:
         return _whitened("one_class", frame, {})
     return frame.accelerator("one_class", frame.mean_transforms() + frame.effects_transforms())
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from jarbes_py.models.marginals import CountRows, Marginal, NestedCounts
 from jarbes_py.models.marginals.counts import Blocks
-from jarbes_py.models.marginals.nested_counts import KNOT_STEP
+from jarbes_py.models.marginals.nested_counts import Table
 
 
 class Piece(NamedTuple):
@@ -31,9 +31,9 @@ def layout_of(marginal: Marginal) -> Layout | None:
     if isinstance(marginal, CountRows):
         blocks = marginal.blocks
         return _layout([(np.arange(len(blocks.first)), blocks)], {"weight": _weights(blocks)[0]})
-    if not (isinstance(marginal, NestedCounts) and marginal.blocks):
+    if not (isinstance(marginal, NestedCounts) and marginal.table):
         return None
-    groups, data = [(marginal.several, marginal.blocks)], _table(marginal, marginal.blocks)
+    groups, data = [(marginal.several, marginal.table.blocks)], _table(marginal.table)
     if marginal.lone_blocks:
         groups.insert(0, (marginal.lone, marginal.lone_blocks))
         data["lone_weight"] = _weights(marginal.lone_blocks)[0]
@@ -44,17 +44,15 @@ def _weights(blocks: Blocks) -> np.ndarray:
     return blocks.weight[:, blocks.summed] if blocks.is_shared else blocks.weight
 
 
-def _table(marginal: NestedCounts, blocks: Blocks) -> dict[str, Any]:
-    knots, studies, kernels = blocks.weight.shape
-    fine = np.linspace(0, knots - 1, 12 * knots)
-    log_peak = marginal.log_peak(fine).sum(axis=1)
+def _table(table: Table) -> dict[str, Any]:
+    positions = table.log_peak.x
+    fine = np.linspace(0, positions[-1], 12 * len(positions))
+    log_peak = table.log_peak(fine).sum(axis=1)
     return {
-        "weight_at": np.moveaxis(blocks.weight, 0, -1),
-        "M": studies,
-        "G": kernels,
-        "knots": knots,
-        "knot_step": KNOT_STEP,
-        "least_variance": marginal.floor,
+        "weight_at": np.moveaxis(table.blocks.weight, 0, -1),
+        "knots": len(table.knots),
+        "knot_position": table.knots,
+        "least_variance": table.floor,
         "fine_knot": fine,
         "log_peak": log_peak - log_peak.max(),
     }

@@ -78,7 +78,8 @@ class KernelEvidence:
         level, spread = of_studies(mean, summed), of_studies(variance, summed)
         values = smoothed(blocks.centre[index] - level, blocks.width[index], spread)
         picked = np.tile(blocks.first, (len(mean), 1))
-        picked[:, summed] += draw_categories(values * self.weight.transpose(2, 0, 1).copy(), rng)
+        terms = np.multiply(values, self.weight.transpose(2, 0, 1), order="C")
+        picked[:, summed] += draw_categories(terms, rng)
         centre, width = blocks.centre[picked], blocks.width[picked]
         return draw_effects(centre, width**2, mean, variance, rng) - self.explained
 

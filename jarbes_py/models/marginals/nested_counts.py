@@ -5,13 +5,14 @@ in kernels at a series of knots of tau_row, and interpolated between them. A lon
 knots: tau_row only adds to the variance of its effect.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import logsumexp
 
+from jarbes_py.models.defaults import tidy
 from jarbes_py.models.effects.nested import NestedEffects
 from jarbes_py.models.likelihoods import Counts, Likelihood
 from jarbes_py.models.marginals.counts import (
@@ -31,9 +32,31 @@ from jarbes_py.probability.conditionals import draw_effects, normal_log_density
 from jarbes_py.probability.kernels import REACH, Curve
 from jarbes_py.spec import Draws
 
-KNOT_STEP = 0.5  # In the log of tau_row^2 plus the variance of the most precise row.
-_NEGLIGIBLE = 25  # A difference of log-likelihoods.
+if TYPE_CHECKING:
+    from scipy.interpolate import CubicSpline
+
+_KNOT_STEP = 0.5
+_UNLIKELY, _NEGLIGIBLE = 6, 25  # Differences of log-likelihoods.
 _POINTS, _POINT_WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Kernels whose weights depend on the position log(1 + tau_row^2 / floor)."""
+
+    floor: float  # The variance of the most precise row.
+    knots: np.ndarray  # The positions at which `blocks` has weights.
+    blocks: Blocks
+    log_peak: "CubicSpline"  # Of each study, at any position.
+
+    def evidence(self, within: np.ndarray, explained: np.ndarray) -> KernelEvidence:
+        position = np.minimum(np.nan_to_num(np.log1p(within / self.floor)), self.log_peak.x[-1])
+        place = np.interp(position, self.knots, np.arange(len(self.knots)))
+        knot, table = place.astype(int), self.blocks.weight
+        weight = np.diff(table, axis=0, append=0)[knot]
+        weight *= (place - knot)[:, None, None]
+        weight += table[knot]
+        return KernelEvidence(self.blocks, weight, self.log_peak(position), explained)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,39 +65,26 @@ class NestedCounts(Marginal):
     each_row: CountRows
     lone: np.ndarray  # The studies of one row,
     several: np.ndarray  # and the others.
-    floor: float = 0  # The variance of the most precise of their rows.
-    blocks: Blocks | None = None  # Theirs, by knot. None where covariates differ within a study.
+    table: Table | None = None  # Theirs. None where covariates differ within a study.
     lone_blocks: Blocks | None = None
 
     @property
     def terms(self) -> int:
-        return 8 if self.blocks else 15 * self.each_row.terms
+        return self.each_row.terms * (1 if self.table else 15)
 
     @property
     def is_closed(self) -> bool:
-        errors = (blocks.error for blocks in (self.blocks, self.lone_blocks) if blocks)
-        return self.blocks is not None and self.each_row.is_closed and max(errors) < MOST_ERROR
-
-    @cached_property
-    def log_peak(self) -> Callable[[np.ndarray], np.ndarray]:
-        """Of each study with several rows, at any position among the knots."""
-        from scipy.interpolate import CubicSpline
-
-        assert self.blocks
-        return CubicSpline(np.arange(len(self.blocks.log_peak)), self.blocks.log_peak)
+        if not self.table:
+            return False
+        errors = (blocks.error for blocks in (self.table.blocks, self.lone_blocks) if blocks)
+        return self.each_row.is_closed and max(errors) < MOST_ERROR
 
     def given(self, draws: Draws, explained: np.ndarray) -> Evidence:
-        if self.blocks is None:
+        if self.table is None:
             return _Quadrature(self, draws, explained)
-        table = self.blocks.weight
-        position = np.log1p(draws["tau_row"] ** 2 / self.floor) / KNOT_STEP
-        position = np.minimum(np.nan_to_num(position), len(table) - 1.001)
-        knot, part = position.astype(int), (position % 1)[:, None, None]
-        weight = (1 - part) * table[knot] + part * table[knot + 1]
         if explained.shape[1] > 1:
             explained = explained[:, self.effects.order[self.effects.firsts]]
-        log_peak = self.log_peak(position)
-        several = KernelEvidence(self.blocks, weight, log_peak, of_studies(explained, self.several))
+        several = self.table.evidence(draws["tau_row"] ** 2, of_studies(explained, self.several))
         if not self.lone_blocks:
             return several
         lone = evidence_of(self.lone_blocks, of_studies(explained, self.lone))
@@ -166,40 +176,48 @@ def nested_counts(
     found = NestedCounts(likelihood, effects, each_row, lone, several)
     if blocks is None:
         return found
-    floor = float(f"{likelihood.se[sizes[effects.study] > 1].min() ** 2:.2g}")
     curves = [each_row.curves[row] for row in effects.order[effects.firsts[lone]]]
     return replace(
         found,
-        floor=floor,
-        blocks=_at_knots(found, floor, [blocks[j] for j in several]),
+        table=_table(found, [blocks[j] for j in several]),
         lone_blocks=blocks_of_rows(curves, [blocks[j] for j in lone]) if curves else None,
     )
 
 
-def _at_knots(marginal: NestedCounts, floor: float, blocks: list[int]) -> Blocks:
+def _table(marginal: NestedCounts, blocks: list[int]) -> Table:
+    from scipy.interpolate import CubicSpline
+
     likelihood, effects, several = marginal.likelihood, marginal.effects, marginal.several
+    floor = tidy(likelihood.se[np.isin(effects.study, several)].min() ** 2, 2)
     most = min(REACH / 3, effects.priors["tau"].quantile(1 - 1e-6)) ** 2
-    count = max(np.log1p(most / floor) / KNOT_STEP + 2, 3)  # JAGS cannot index a single span.
-    knots = floor * np.expm1(KNOT_STEP * np.arange(count))
+    positions = _KNOT_STEP * np.arange(max(np.log1p(most / floor) / _KNOT_STEP + 2, 3))
+    knots = floor * np.expm1(positions)
     members = np.split(effects.order, effects.firsts[1:])
     own = [partial(_study_log_likelihood, marginal.each_row.blocks, members[j]) for j in several]
     centres = _centres(likelihood, effects)[several]
     # These are by study and knot.
     sds = effects.sums(1 / (likelihood.se**2 + knots[:, None])).T[several] ** -0.5
     heights = np.array([own[j](knots, np.full(len(knots), x)) for j, x in enumerate(centres)])
-    # Many studies rule a large tau_row out, and then the knots can end early.
-    total = np.sum(heights + np.log(sds), axis=0)
-    heights = heights[:, : np.flatnonzero(total > total.max() - 3 * _NEGLIGIBLE)[-1] + 4]
+    kept = _knots_needed(np.sum(heights + np.log(sds), axis=0))
     # At knots that a study's rows rule out, the shape of its likelihood does not matter.
     firsts = np.argmax(heights > heights.max(axis=1, keepdims=True) - _NEGLIGIBLE, axis=1)
-    used = np.maximum(np.arange(heights.shape[1]), firsts[:, None])
+    used = np.maximum(kept, firsts[:, None])
     curves = [
         [Curve(partial(own[j], knots[[q]]), centre, sds[j, q], 13) for q in used[j]]
         for j, centre in enumerate(centres)
     ]
     found = in_blocks(curves, blocks, {})
-    found.log_peak[:] += (heights - np.take_along_axis(heights, used, axis=1)).T
-    return found
+    above = found.log_peak.T - np.take_along_axis(heights, used, axis=1)
+    log_peak = heights + [np.interp(positions, positions[kept], x) for x in above]
+    return Table(floor, positions[kept], found, CubicSpline(positions, log_peak.T))
+
+
+def _knots_needed(log_likelihood: np.ndarray) -> np.ndarray:
+    """Each one around the likely values of tau_row, and every third where it is merely possible."""
+    fall = log_likelihood.max() - log_likelihood
+    likely = np.convolve(fall < _UNLIKELY, np.ones(3))[1:-1] > 0
+    likely[:3] |= likely.sum() < 3  # JAGS cannot index a single span.
+    return np.flatnonzero(likely | (fall < _NEGLIGIBLE) & (np.arange(len(fall)) % 3 == 0))
 
 
 def _study_log_likelihood(
