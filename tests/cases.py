@@ -92,6 +92,7 @@ CASES = {
     ),
     "nested-bcmeta": ("bcmeta", NESTED, {"cluster": "lab", "ratings": "rob"}),
     "nested-counts": ("bcmixmeta", TRIALS, {"cluster": "centre"}),
+    "nested-counts-subgroups": ("bcmeta", TRIALS, {"cluster": "centre", "subgroups": "arm"}),
     "selection": ("meta", STUDIES, UP | {"bias": "selection"}),
     "selection-counts": (
         "meta",

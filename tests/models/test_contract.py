@@ -98,6 +98,7 @@ WITHIN = BASE | {"prior_sigma": jb.LogNormal(-0.7, 0.4)}
 KNOWN = {"Simulated 1": False, "Simulated 2": True, "Simulated 3": True}
 DOSE = {"formula": "~ dose"}
 LABS = {"cluster": "lab"}
+BY_ARM = {"cluster": "centre", "subgroups": "arm"}  # The arm differs within a centre.
 NEAR = MEAN | {"prior_mu": jb.Normal(-0.5, 0.7)}
 TWO_STYLES = [
     ("metarandom", "covid_hypertension", {}),
@@ -131,6 +132,11 @@ TWO_STYLES = [
     ("metarandom", TRIALS, NEAR | {"subgroups": "arm"}),
     ("meta", TRIALS, NEAR | {"bias": "hacking", "direction": "negative", "measure": "RR"}),
     ("metarandom", TRIALS, NEAR | {"measure": "RR", "cluster": "centre"}),
+    ("metarandom", TRIALS, NEAR | BY_ARM),
+    ("metarandom", RATES.assign(centre=list("aaabbbcc")), NEAR | BY_ARM | DOSE),
+    ("bcmixmeta", RATES, MIX | NEAR | BY_ARM | {"prior_B": jb.Normal(-1, 1)}),
+    ("meta", RATES, NEAR | BY_ARM | {"bias": "small_study", "direction": "negative", "power": 1}),
+    ("bcmeta", RATES, NEAR | SHARE | BY_ARM | {"prior_B": jb.Normal(-1, 0.7)}),
     ("bcmeta", RATES, NEAR | SHARE | DOSE | {"prior_B": jb.Normal(-1, 0.7)}),
     ("bcmeta", RATES, NEAR | SHARE | DOSE | {"prior_B": jb.Normal(-1, 0.7), "nu": 1}),
     ("metarandom", LARGE, NEAR | {"measure": "RR"}),

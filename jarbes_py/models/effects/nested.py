@@ -54,6 +54,11 @@ class NestedEffects(Effects):
         """Over each study's rows, which run along the second axis."""
         return np.add.reduceat(values[:, self.order], self.firsts, axis=1)
 
+    def pooled(self, y: np.ndarray, se: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each study's weighted mean of its rows, and the SE of that."""
+        information = np.bincount(self.study, se**-2)
+        return np.bincount(self.study, y / se**2) / information, information**-0.5
+
     def start(self, guess: Guess, theta: np.ndarray, rng: np.random.Generator) -> Point:
         means = np.bincount(self.study, theta) / np.bincount(self.study)
         own = {"theta_study": means, "row_share": rng.uniform(0.2, 0.8)}

@@ -34,10 +34,10 @@ def for_bias(bias: Bias, model: Composition) -> Accelerator | None:
     if bias.kind != "none":
         return None
     frame = Frame(model)
-    costly = frame.kernels or model.is_nested or frame.studies > _MANY
-    # A few rows leave tails so long that no axes suit them.
-    rows = len(model.likelihood.y)
-    if costly and rows >= _FEW + len(frame.axes) and len(frame.axes) <= MOST_SLOPES:
+    # Under flat priors, a few rows leave tails so long that no axes suit them.
+    enough = len(model.likelihood.y) >= _FEW + len(frame.axes)
+    pays = frame.kernels or (model.is_nested and enough) or frame.studies > _MANY
+    if pays and len(frame.axes) <= MOST_SLOPES:
         return _whitened("one_class", frame, {})
     return frame.accelerator("one_class", frame.mean_transforms() + frame.effects_transforms())
 

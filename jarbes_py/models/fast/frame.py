@@ -12,7 +12,8 @@ from jarbes_py.models.composition import Composition
 from jarbes_py.models.fast.accelerator import Accelerator
 from jarbes_py.models.fast.kernels import Layout, layout_of
 from jarbes_py.models.fast.transforms import Hundredth, Scaled, round_step, spread, stride
-from jarbes_py.models.marginals import NormalNests
+from jarbes_py.models.marginals import NestedCounts, NormalNests
+from jarbes_py.models.marginals.moving import MovingKernels
 from jarbes_py.models.means import Mean
 
 _A_BATCH = 32  # Few enough studies that a product of their densities cannot underflow.
@@ -26,6 +27,11 @@ class Frame:
     @cached_property
     def kernels(self) -> Layout | None:
         return layout_of(self.model.marginal)
+
+    @property
+    def moving(self) -> MovingKernels | None:
+        own = self.model.marginal.kernels if isinstance(self.model.marginal, NestedCounts) else None
+        return own if isinstance(own, MovingKernels) else None
 
     @property
     def studies(self) -> int:
@@ -90,7 +96,7 @@ class Frame:
         y, se = marginal.likelihood.y, marginal.likelihood.se
         z = model.mean.centred @ model.rotation
         starts = np.arange(1, self.studies + 1, _A_BATCH // 2 if kernels else _A_BATCH)
-        data = {
+        data: dict[str, Any] = {
             "S": self.studies,
             "P": self.studies,
             "rotation": model.rotation,
@@ -99,7 +105,10 @@ class Frame:
             "likelihood_zero": 0,
         }
         if kernels:
-            return data | kernels.data | {"Z": self.by_point(model.outline.average(z))}
+            data |= kernels.data | {"Z": self.by_point(model.outline.average(z))}
+            if self.moving:  # Those kernels allow for the covariates by where they lie.
+                data |= {"Z": data["Z"] * data["is_lone"][:, None], "Z_row": z[self.moving.rows]}
+            return data
         if not isinstance(marginal, NormalNests):
             return data | {"y": y, "se": se, "Z": z}
         order, firsts = marginal.effects.order, marginal.effects.firsts

@@ -7,7 +7,8 @@ import numpy as np
 
 from jarbes_py.models.marginals import CountRows, Marginal, NestedCounts
 from jarbes_py.models.marginals.counts import Blocks
-from jarbes_py.models.marginals.nested_counts import Table
+from jarbes_py.models.marginals.knots import Knots
+from jarbes_py.models.marginals.moving import MovingKernels
 
 
 class Piece(NamedTuple):
@@ -31,9 +32,11 @@ def layout_of(marginal: Marginal) -> Layout | None:
     if isinstance(marginal, CountRows):
         blocks = marginal.blocks
         return _layout([(np.arange(len(blocks.first)), blocks)], {"weight": _weights(blocks)[0]})
-    if not (isinstance(marginal, NestedCounts) and marginal.table):
+    if not isinstance(marginal, NestedCounts):
         return None
-    groups, data = [(marginal.several, marginal.table.blocks)], _table(marginal.table)
+    own = marginal.kernels
+    groups = [(marginal.several, own.blocks)]
+    data = _knots(own) if isinstance(own, Knots) else _moving(own, marginal.lone_blocks)
     if marginal.lone_blocks:
         groups.insert(0, (marginal.lone, marginal.lone_blocks))
         data["lone_weight"] = _weights(marginal.lone_blocks)[0]
@@ -44,17 +47,39 @@ def _weights(blocks: Blocks) -> np.ndarray:
     return blocks.weight[:, blocks.summed] if blocks.is_shared else blocks.weight
 
 
-def _table(table: Table) -> dict[str, Any]:
-    positions = table.log_peak.x
-    fine = np.linspace(0, positions[-1], 12 * len(positions))
-    log_peak = table.log_peak(fine).sum(axis=1)
+def _knots(knots: Knots) -> dict[str, Any]:
+    fine = np.linspace(0, knots.log_peak.x[-1], 12 * len(knots.log_peak.x))
+    log_peak = knots.log_peak(fine).sum(axis=1)
     return {
-        "weight_at": np.moveaxis(table.blocks.weight, 0, -1),
-        "knots": len(table.knots),
-        "knot_position": table.knots,
-        "least_variance": table.floor,
+        "weight_at": np.moveaxis(knots.blocks.weight, 0, -1),
+        "knots": len(knots.positions),
+        "knot_position": knots.positions,
+        "least_variance": knots.floor,
         "fine_knot": fine,
         "log_peak": log_peak - log_peak.max(),
+    }
+
+
+def _moving(moving: MovingKernels, lone_blocks: Blocks | None) -> dict[str, Any]:
+    own, basis, count = moving.of_rows, moving.basis(moving.centre), len(moving.firsts)
+    still = np.full(len(lone_blocks.centre) if lone_blocks else 0, count)
+    return {
+        "M": count,
+        "G": len(basis),
+        "y_row": moving.y,
+        "se_row": moving.se,
+        "first_row": moving.firsts + 1,
+        "last_row": np.r_[moving.firsts[1:], len(moving.y)],
+        "row_centre": own.centre,
+        "row_width": own.width,
+        "row_area": own.weight * own.width,
+        "row_of": own.row + 1,
+        "study_of": moving.study[own.row] + 1,
+        "row_first": own.firsts + 1,
+        "row_last": np.r_[own.firsts[1:], len(own.row)],
+        "lattice": moving.centre,
+        "basis": basis,
+        "moves_with": np.r_[still, moving.blocks.owner] + 1,
     }
 
 

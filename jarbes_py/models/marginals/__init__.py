@@ -22,13 +22,13 @@ def marginal_of(
     """`covariates` are by row. Studies that agree in them and in `features` can share kernels."""
     if not isinstance(likelihood, Counts):
         return _of_estimates(likelihood, effects)
+    rows_differ = False
     if isinstance(effects, NestedEffects):
         rows, covariates = covariates, covariates[effects.order[effects.firsts]]
-        if not np.array_equal(rows, covariates[effects.study]):
-            return _of_counts(likelihood, effects, None)
+        rows_differ = not np.array_equal(rows, covariates[effects.study])
     keys = np.unique(np.hstack([covariates, *features]), axis=0, return_inverse=True)[1]
     blocks = tuple(pd.factorize(keys.ravel())[0].tolist())
-    return _of_counts(likelihood, effects, blocks)
+    return _of_counts(likelihood, effects, blocks, rows_differ)
 
 
 def _of_estimates(
@@ -40,15 +40,18 @@ def _of_estimates(
 
 
 @lru_cache(maxsize=4)  # The members of an average mostly have the same blocks.
-def _of_counts(likelihood: Counts, effects: Effects, blocks: tuple[int, ...] | None) -> Marginal:
+def _of_counts(
+    likelihood: Counts, effects: Effects, blocks: tuple[int, ...], rows_differ: bool
+) -> Marginal:
     if isinstance(effects, NestedEffects):
         rows = rows_of_nests(likelihood, effects)
     else:
-        assert blocks is not None
         rows = count_rows(likelihood, effects.priors.get("tau"), blocks)
     kernels = rows.blocks
     if rows.is_closed and not len(kernels.summed):  # Every row is one kernel.
         log_area = kernels.log_peak[0] + np.log(np.sqrt(2 * np.pi) * kernels.width)
         matched = replace(likelihood, y=kernels.centre, se=kernels.width)
         return _of_estimates(matched, effects, log_area)
-    return nested_counts(rows, effects, blocks) if isinstance(effects, NestedEffects) else rows
+    if isinstance(effects, NestedEffects):
+        return nested_counts(rows, effects, blocks, rows_differ)
+    return rows

@@ -132,13 +132,18 @@ def count_rows(
 ) -> CountRows:
     """`pull` is how many SEs from its data a row's effect may lie for other reasons."""
     y, se = likelihood.y, likelihood.se
-    problem = Problem.of(y, se)
-    tau2 = min(problem.tau2("DL"), prior_tau.quantile(0.99) ** 2 if prior_tau else np.inf)
-    conflict = abs(y - problem.at(tau2).coefficients[0]) * se / (se**2 + tau2)
+    conflict = conflicts(y, se, prior_tau)
     sds = conflict if pull is None else np.maximum(conflict, pull)
     sds = np.minimum(sds, _MOST_CONFLICT) + _MARGIN
     curves = list(map(Curve, likelihood.log_likelihoods, y, se, sds**2 / 2))
     return CountRows(likelihood, curves, blocks_of_rows(curves, blocks), conflict.max())
+
+
+def conflicts(y: np.ndarray, se: np.ndarray, prior_tau: Prior | None) -> np.ndarray:
+    """By how many SEs a random-effects model holds each effect from its data."""
+    problem = Problem.of(y, se)
+    tau2 = min(problem.tau2("DL"), prior_tau.quantile(0.99) ** 2 if prior_tau else np.inf)
+    return abs(y - problem.at(tau2).coefficients[0]) * se / (se**2 + tau2)
 
 
 def blocks_of_rows(curves: list[Curve], blocks: Sequence[int]) -> Blocks:
