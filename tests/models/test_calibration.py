@@ -170,6 +170,11 @@ def nested_counts(rng):
     return truth, odds_ratios(rng, truth["theta"])
 
 
+def nested_counts_with_slope(rng):
+    truth = nested_effects(rng, slope=True)
+    return truth, odds_ratios(rng, truth["theta"])
+
+
 def biased_counts(rng):
     truth, effects = bcmixmeta(rng)
     return truth, odds_ratios(rng, effects)
@@ -191,6 +196,7 @@ SETTINGS = {
     small_study: (jb.meta, UP | {"bias": "small_study", "power": 1}),
     nested_and_rated: (jb.meta, UP | LABS | {"bias": "rated"}),
     nested_counts: (jb.metarandom, MEAN | {"cluster": "lab"}),
+    nested_counts_with_slope: (jb.metarandom, MEAN | SLOPE | {"cluster": "lab"}),
     biased_counts: (jb.bcmixmeta, ALL_CLUSTERS | SLOPE | {"prior_B": jb.Uniform(0, 3)}),
     bcbnp: (
         jb.bcbnp,

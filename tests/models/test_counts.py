@@ -12,6 +12,7 @@ from support import assert_mean, disagreements
 import jarbes_py as jb
 from jarbes_py.bugs.rendering import environment
 from jarbes_py.probability import counts, kernels
+from jarbes_py.probability.few_kernels import few_kernels
 
 
 def table_of(*rows):
@@ -119,9 +120,29 @@ def test_kernels_follow_any_likelihood_with_few_terms(treated, control, measure,
     curve = kernels.Curve(log_likelihood, y, se, depth)
     found = kernels.one_kernel(curve) or kernels.approximate([curve])
     theta = y + se * np.linspace(-4, 4, 57)
-    sums = np.exp(-0.5 * ((theta[:, None] - found.centre) / found.width) ** 2) @ found.weight[0]
     assert len(found.centre) < 50 + 2 * depth
-    assert sums == pytest.approx(np.exp(log_likelihood(theta) - found.log_peak), abs=0.05)
+    assert summed(found, theta) == pytest.approx(
+        np.exp(log_likelihood(theta) - found.log_peak), abs=0.05
+    )
+    for few in few_kernels([curve]).values():
+        theta = np.r_[theta, np.clip(y + se * np.linspace(-12, 12, 200), y - 20, y + 20)]
+        true = np.exp(log_likelihood(theta) - few.log_peak)
+        assert summed(few, theta) == pytest.approx(true, abs=0.015)
+        floor = np.exp(-depth)
+        assert abs(np.log((summed(few, theta) + floor) / (true + floor))).max() < 1.5
+
+
+def summed(found, theta):
+    return np.exp(-0.5 * ((theta[:, None] - found.centre) / found.width) ** 2) @ found.weight[0]
+
+
+def test_ordinary_trials_need_only_a_few_kernels_each():
+    table = jb.load_dataset("magnesium")
+    functions = counts.log_likelihoods(table, "OR")
+    curves = [
+        kernels.Curve(*x, 15) for x in zip(functions, table["TE"], table["seTE"], strict=True)
+    ]
+    assert len(few_kernels(curves)) > 0.8 * len(curves)
 
 
 def test_the_score_of_an_odds_ratio_is_that_of_the_hypergeometric_distribution():

@@ -197,17 +197,29 @@ def test_counts_whose_likelihood_is_nearly_normal(data, cluster):
     assert value(jb.metarandom, rates, {"cluster": cluster}, **draw) == close(expected, abs=0.01)
 
 
-@pytest.mark.parametrize("formula", [None, "~ dose"])
-def test_nested_counts(formula):
-    """The dose differs within a centre, which needs another method."""
-    chances, slope = np.array([*chances_of_counts("OR")]), 0.1 * bool(formula)
-    explained = slope * (EVENTFUL["dose"] - EVENTFUL["dose"].mean()).to_numpy()
-    levels = np.linspace(-3.5, 2.5, 61)
-    by_row = np.array([averaged(chances, level + explained, 0.35) for level in levels])
+@pytest.mark.parametrize(
+    ("centres", "slope", "tau_row", "tau_study"),
+    [
+        ("aabccde", 0, 0.35, 0.6),
+        ("aabccde", 0.1, 0.35, 0.6),
+        # In the rest the dose differs within a centre, which needs another method.
+        ("abbcdee", 0.1, 0.35, 0.6),
+        ("abbcdee", -0.3, 0.05, 0.2),
+        ("aaabbbb", -0.3, 0.05, 0.2),
+        ("aaabbbb", 0.5, 1.2, 0.9),
+    ],
+)
+def test_nested_counts(centres, slope, tau_row, tau_study):
+    chances, table = np.array([*chances_of_counts("OR")]), EVENTFUL.assign(centre=list(centres))
+    explained = slope * (table["dose"] - table["dose"].mean()).to_numpy()
+    levels = -0.5 + tau_study * np.linspace(-5, 5, 61)
+    by_row = np.array([averaged(chances, level + explained, tau_row) for level in levels])
+    prior = stats.norm.pdf(levels, -0.5, tau_study)
     expected = [
-        np.trapezoid(by_row[:, rows].prod(axis=1) * stats.norm.pdf(levels, -0.5, 0.6), levels)
-        for rows in EVENTFUL.groupby("centre").indices.values()
+        np.trapezoid(by_row[:, rows].prod(axis=1) * prior, levels)
+        for rows in table.groupby("centre").indices.values()
     ]
-    draw = {"mu": -0.5, "mu_average": -0.5, "gamma": [slope], "tau_study": 0.6, "tau_row": 0.35}
-    found = value(jb.metarandom, TRIALS, {"cluster": "centre", "formula": formula}, **draw)
+    options = {"cluster": "centre", "formula": "~ dose" if slope else None}
+    draw = {"gamma": [slope], "tau_study": tau_study, "tau_row": tau_row}
+    found = value(jb.metarandom, table, options, mu=-0.5, mu_average=-0.5, **draw)
     assert found == close(expected, abs=0.01)

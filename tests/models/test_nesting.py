@@ -116,6 +116,12 @@ def test_without_heterogeneity_nesting_counts_changes_nothing():
     assert disagreements(nested, plain, ["mu", "theta"]) == []
 
 
+def test_subgroups_that_split_the_trials_of_a_real_review_converge(shared):
+    (path,) = shared.glob("data/cochrane/CD001396*")
+    fit = jb.metarandom(path, outcome="1.8", subgroups="subgroup", seed=1)
+    assert fit.spec.nesting and fit.run.style == "fast" and fit.converged
+
+
 def test_too_many_studies_of_nested_counts_are_refused():
     rows = np.arange(3002)
     table = pd.DataFrame({"events": 1 + rows % 7, "n": 50, "lab": rows // 2})

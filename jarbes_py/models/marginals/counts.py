@@ -10,6 +10,7 @@ from jarbes_py.models.likelihoods.counts import Counts
 from jarbes_py.models.marginals.normal import Evidence, Marginal
 from jarbes_py.probability.conditionals import draw_categories, draw_effects
 from jarbes_py.probability.estimators import Problem
+from jarbes_py.probability.few_kernels import few_kernels
 from jarbes_py.probability.kernels import Curve, Kernels, approximate, lattice, one_kernel
 from jarbes_py.probability.priors import Prior
 from jarbes_py.spec import Draws
@@ -165,7 +166,9 @@ def in_blocks(
     groups = [[x for j in own for x in curves[j]] for own in members.values()]
     if any(len(x) > len(curves[0]) and len(lattice(x)[0]) > _MOST_SHARED for x in groups):
         return in_blocks(curves, range(len(curves)), alone)
-    fits = [*map(approximate, groups), *alone.values()]
+    single = [k for k, group in enumerate(groups) if len(group) == 1]
+    few = {single[j]: fit for j, fit in few_kernels([groups[k][0] for k in single]).items()}
+    fits = [*(few.get(k) or approximate(x) for k, x in enumerate(groups)), *alone.values()]
     studies = [*members.values(), *([study] for study in alone)]
     sizes = np.array([len(fit.centre) for fit in fits])
     weight = np.zeros((len(curves), len(curves[0]), sizes.max()))

@@ -39,7 +39,7 @@ class Knots:
     blocks: Blocks
     log_peak: "CubicSpline"  # Of each study, at any position.
 
-    terms = 1
+    terms = 8
 
     def evidence(self, within: np.ndarray, explained: np.ndarray) -> KernelEvidence:
         position = np.minimum(np.nan_to_num(np.log1p(within / self.floor)), self.log_peak.x[-1])

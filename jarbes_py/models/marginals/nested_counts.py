@@ -37,7 +37,7 @@ class NestedCounts(Marginal):
 
     @property
     def terms(self) -> int:
-        return self.each_row.terms * self.kernels.terms
+        return self.each_row.terms + self.kernels.terms
 
     @property
     def is_closed(self) -> bool:
