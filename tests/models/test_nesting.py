@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from cases import NESTED, STUDIES, TRIALS
+from cases import NESTED, STUDIES, TRIALS, UP
 from scipy import stats
 from support import MANY, assert_mean, disagreements
 
@@ -114,6 +114,28 @@ def test_without_heterogeneity_nesting_counts_changes_nothing():
         jb.metarandom(TRIALS, prior_tau=jb.Fixed(0), cluster=x, seed=1) for x in ("centre", False)
     )
     assert disagreements(nested, plain, ["mu", "theta"]) == []
+
+
+@pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning")
+@pytest.mark.parametrize("centres", ["aabbccde", "aaaaaabb", "aabcdefg"])
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        *(("meta", {"bias": x} | UP) for x in ("selection", "hacking")),
+        ("meta", UP | {"bias": "small_study", "power": 1}),
+        ("meta", UP | {"bias": "rated", "ratings": "rob"}),
+        ("meta", UP | {"bias": "mixture"}),
+        ("bcmeta", {"nu_estimate": True}),
+        ("bcmixmeta", {"direction": "both", "anchors": "extremes"}),
+        ("bcbnp", {"bias_formula": "~ dose"}),
+    ],
+)
+def test_every_bias_takes_subgroups_that_split_studies_of_counts(model, options, centres):
+    labs = [*centres, *centres.upper(), *(x * 2 for x in centres)]
+    table = pd.concat([TRIALS] * 3).assign(centre=labs, rob=["low"] * 8 + ["high"] * 16)
+    options = options | {"cluster": "centre", "subgroups": "arm", "nr_chains": 1}
+    fit = getattr(jb, model)(table, nr_burnin=5, nr_iterations=25, seed=1, **options)
+    assert "stretch" in fit.script and np.isfinite(fit.draws["theta"]).all()
 
 
 def test_subgroups_that_split_the_trials_of_a_real_review_converge(shared):
