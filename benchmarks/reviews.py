@@ -1,25 +1,29 @@
-"""Default fits of real Cochrane analyses: python benchmarks/reviews.py [ratios | MODEL ...]
+"""Fits of real Cochrane analyses: python benchmarks/reviews.py [ratios | subgroups | MODEL ...]
 
 It takes every analysis of five or more rows in the first 30 reviews that have one. `ratios`
-compares exact and nested fits of some of them with ordinary fits.
+compares exact and nested fits of some of them with ordinary fits. `subgroups` fits the nested
+counts by subgroup.
 """
 
 import re
 import sys
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache, partial
 from itertools import islice
+from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
+from speed import rate
 from timing import SHARED, header, row, timed
 
 import jarbes_py as jb
 from jarbes_py.studies import read_table
 
 REVIEWS, LEAST_ROWS = 30, 5
+MODELS = ["metarandom", "bcmixmeta", "meta"]
 
 
 def analyses() -> Iterator[dict[str, pd.DataFrame]]:
@@ -38,37 +42,47 @@ def analyses() -> Iterator[dict[str, pd.DataFrame]]:
             yield found
 
 
+@cache
 def all_tables() -> dict[str, pd.DataFrame]:
     return {name: table for own in islice(analyses(), REVIEWS) for name, table in own.items()}
 
 
-def speed(model: str, table: pd.DataFrame, **options: object) -> float:
-    fit, seconds, _ = timed(getattr(jb, model), table, seed=1, cores=1, **options)
-    return fit.summary(["mu", "tau"])["ess_bulk"].min() / seconds
+def of_kind(exact: bool, nested: bool, options: dict) -> list[pd.DataFrame]:
+    """The distinct tables of that kind that can be fitted with these options."""
+    found = {}
+    for table in all_tables().values():
+        with suppress(jb.InputError):
+            spec = jb.bcmeta(table, sample=False, **options).spec
+            is_exact = spec.likelihood == "exact" and spec.studies.measure != "RD"
+            if (is_exact, bool(spec.nesting)) == (exact, nested):
+                found[table[["TE", "seTE"]].to_numpy().tobytes()] = table
+    return list(found.values())
 
 
 def ratios() -> None:
-    kinds = defaultdict(dict)
-    for table in all_tables().values():
-        with suppress(jb.InputError):
-            spec = jb.bcmeta(table, sample=False).spec
-            key = table[["TE", "seTE"]].to_numpy().tobytes()
-            kinds[spec.likelihood == "exact", bool(spec.nesting)][key] = table
     header("Fit", "Model", "Tables", "Geometric mean", "Least", "Below a third")
-    for name, kind, every, ordinary in (
-        ("Counts", (True, False), 7, {"likelihood": "normal"}),
-        ("Nested", (False, True), 3, {"cluster": False}),
-        ("Nested counts", (True, True), 2, {"cluster": False}),
+    for name, exact, nested, every, options in (
+        ("Counts", True, False, 7, {}),
+        ("Nested", False, True, 3, {}),
+        ("Nested counts", True, True, 2, {}),
+        ("Counts, by year", True, False, 16, {"formula": "~ year"}),
+        ("Nested counts, by subgroup", True, True, 3, {"subgroups": "subgroup"}),
     ):
-        tables = list(kinds[kind].values())[::every]
-        for model in ["metarandom"] * kind[1] + ["meta", "bcmeta", "bcmixmeta"]:
-            found = np.array([speed(model, x) / speed(model, x, **ordinary) for x in tables])
-            mean = np.exp(np.log(found).mean())
-            row(name, model, len(tables), mean, found.min(), sum(found < 1 / 3))
+        tables = of_kind(exact, nested, options)[::every]
+        ordinary = {"cluster": False} if nested else {"likelihood": "normal"}
+        for model in ["metarandom"] * nested + ["meta", "bcmeta", "bcmixmeta"]:
+            speed = partial(rate, model, names=("mu", "tau"), seeds=[1], cores=1, **options)
+            found = np.array([speed(x) / speed(x, **ordinary) for x in tables])
+            row(name, model, len(tables), geometric_mean(found), found.min(), sum(found < 1 / 3))
 
 
-def main(models: list[str]) -> None:
-    tables = all_tables()
+def subgroups() -> None:
+    options = {"subgroups": "subgroup"}
+    tables = dict(enumerate(of_kind(True, True, options)))
+    main(MODELS, tables, **options)
+
+
+def main(models: list[str], tables: dict, **options: object) -> None:
     header("Model", "Analyses", "Refused", "Converged", "Median CPU s", "Most")
     for model in models:
         done: dict[bytes, tuple[float, bool]] = {}  # Reviews repeat analyses.
@@ -77,7 +91,7 @@ def main(models: list[str]) -> None:
             key = table[["TE", "seTE"]].to_numpy().tobytes()
             try:
                 if key not in done:
-                    fit, seconds, _ = timed(getattr(jb, model), table, seed=1, cores=1)
+                    fit, seconds, _ = timed(getattr(jb, model), table, seed=1, cores=1, **options)
                     done[key] = seconds, fit.converged
                 results.append(done[key])
                 print(model, name, len(table), *done[key], file=sys.stderr, flush=True)
@@ -93,5 +107,7 @@ if __name__ == "__main__":
     jb.metarandom("magnesium")  # Imports are not part of a call.
     if sys.argv[1:] == ["ratios"]:
         ratios()
+    elif sys.argv[1:] == ["subgroups"]:
+        subgroups()
     else:
-        main(sys.argv[1:] or ["metarandom", "bcmixmeta", "meta"])
+        main(sys.argv[1:] or MODELS, all_tables())

@@ -5,6 +5,7 @@ The parts are `yardstick` and `r`. Run it on an idle machine.
 
 import json
 import sys
+from collections.abc import Sequence
 from statistics import geometric_mean
 
 import pandas as pd
@@ -43,10 +44,16 @@ def tables() -> dict[str, pd.DataFrame]:
     }
 
 
-def rate(model: str, data: object, names: tuple[str, ...], **options: object) -> float:
+def rate(
+    model: str,
+    data: object,
+    names: tuple[str, ...],
+    seeds: Sequence[int] = SEEDS,
+    **options: object,
+) -> float:
     """The smallest bulk ESS per CPU second of default fits."""
     sizes = dict.fromkeys(names, 0.0)
-    runs = [timed(getattr(jb, model), data, seed=seed, **options) for seed in SEEDS]
+    runs = [timed(getattr(jb, model), data, seed=seed, **options) for seed in seeds]
     for fit, _, _ in runs:
         for name, _, draws in scalars(fit.spec, fit.draws, fit.spec.parameters):
             if name in sizes:
