@@ -132,7 +132,7 @@ TWO_STYLES = [
     ("metarandom", TRIALS, NEAR | {"subgroups": "arm"}),
     ("meta", TRIALS, NEAR | {"bias": "hacking", "direction": "negative", "measure": "RR"}),
     ("metarandom", TRIALS, NEAR | {"measure": "RR", "cluster": "centre"}),
-    ("metarandom", TRIALS, NEAR | BY_ARM),
+    ("metarandom", TRIALS.assign(centre=list("aabcbdcd")), NEAR | BY_ARM),
     ("metarandom", RATES.assign(centre=list("aaabbbcc")), NEAR | BY_ARM | DOSE),
     ("bcmixmeta", RATES, MIX | NEAR | BY_ARM | {"prior_B": jb.Normal(-1, 1)}),
     ("meta", RATES, NEAR | BY_ARM | {"bias": "small_study", "direction": "negative", "power": 1}),

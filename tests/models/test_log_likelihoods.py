@@ -203,7 +203,7 @@ def test_counts_whose_likelihood_is_nearly_normal(data, cluster):
         ("aabccde", 0, 0.35, 0.6),
         ("aabccde", 0.1, 0.35, 0.6),
         # In the rest the dose differs within a centre, which needs another method.
-        ("abbcdee", 0.1, 0.35, 0.6),
+        ("aabccdd", 0.1, 0.35, 0.6),
         ("abbcdee", -0.3, 0.05, 0.2),
         ("aaabbbb", -0.3, 0.05, 0.2),
         ("aaabbbb", 0.5, 1.2, 0.9),

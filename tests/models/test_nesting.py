@@ -117,7 +117,7 @@ def test_without_heterogeneity_nesting_counts_changes_nothing():
 
 
 @pytest.mark.filterwarnings("ignore::jarbes_py.errors.ConvergenceWarning")
-@pytest.mark.parametrize("centres", ["aabbccde", "aaaaaabb", "aabcdefg"])
+@pytest.mark.parametrize("centres", ["aabcbcde", "aaaaaabb", "aabcdefg"])
 @pytest.mark.parametrize(
     ("model", "options"),
     [

@@ -12,8 +12,7 @@ from jarbes_py.models.composition import Composition
 from jarbes_py.models.fast.accelerator import Accelerator
 from jarbes_py.models.fast.kernels import Layout, layout_of
 from jarbes_py.models.fast.transforms import Hundredth, Scaled, round_step, spread, stride
-from jarbes_py.models.marginals import NestedCounts, NormalNests
-from jarbes_py.models.marginals.moving import MovingKernels
+from jarbes_py.models.marginals import NormalNests
 from jarbes_py.models.means import Mean
 
 _A_BATCH = 32  # Few enough studies that a product of their densities cannot underflow.
@@ -27,11 +26,6 @@ class Frame:
     @cached_property
     def kernels(self) -> Layout | None:
         return layout_of(self.model.marginal)
-
-    @property
-    def moving(self) -> MovingKernels | None:
-        own = self.model.marginal.kernels if isinstance(self.model.marginal, NestedCounts) else None
-        return own if isinstance(own, MovingKernels) else None
 
     @property
     def studies(self) -> int:
@@ -106,8 +100,11 @@ class Frame:
         }
         if kernels:
             data |= kernels.data | {"Z": self.by_point(model.outline.average(z))}
-            if self.moving:  # Those kernels allow for the covariates by where they lie.
-                data |= {"Z": data["Z"] * data["is_lone"][:, None], "Z_row": z[self.moving.rows]}
+            if kernels.moving:  # Those kernels allow for the covariates by where they lie.
+                data |= {
+                    "Z": data["Z"] * data["is_still"][:, None],
+                    "Z_row": z[kernels.moving.rows],
+                }
             return data
         if not isinstance(marginal, NormalNests):
             return data | {"y": y, "se": se, "Z": z}

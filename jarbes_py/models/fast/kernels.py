@@ -9,6 +9,9 @@ from jarbes_py.models.marginals import CountRows, Marginal, NestedCounts
 from jarbes_py.models.marginals.counts import Blocks
 from jarbes_py.models.marginals.knots import Knots
 from jarbes_py.models.marginals.moving import MovingKernels
+from jarbes_py.models.marginals.nested_counts import LoneRows
+
+type Source = Literal["fixed", "lone", "knots", "moving"]
 
 
 class Piece(NamedTuple):
@@ -17,7 +20,7 @@ class Piece(NamedTuple):
     kind: Literal["shared", "own", "one"]
     studies: range  # Their places in the script's list.
     kernels: range
-    is_lone: bool  # Whether they have one row each, among studies that have several.
+    source: Source  # Of their weights.
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,22 +28,28 @@ class Layout:
     pieces: list[Piece]
     owner: np.ndarray  # For each kernel, a study that uses it.
     data: dict[str, Any]
+    moving: MovingKernels | None
 
 
 def layout_of(marginal: Marginal) -> Layout | None:
     """None where the points are the studies themselves."""
     if isinstance(marginal, CountRows):
         blocks = marginal.blocks
-        return _layout([(np.arange(len(blocks.first)), blocks)], {"weight": _weights(blocks)[0]})
+        studies = np.arange(len(blocks.first))
+        return _layout({"fixed": (studies, blocks)}, {"weight": _weights(blocks)[0]})
     if not isinstance(marginal, NestedCounts):
         return None
-    own = marginal.kernels
-    groups = [(marginal.several, own.blocks)]
-    data = _knots(own) if isinstance(own, Knots) else _moving(own, marginal.lone_blocks)
-    if marginal.lone_blocks:
-        groups.insert(0, (marginal.lone, marginal.lone_blocks))
-        data["lone_weight"] = _weights(marginal.lone_blocks)[0]
-    return _layout(groups, data)
+    groups: dict[Source, tuple[np.ndarray, Blocks]] = {}
+    data, moving = {}, None
+    for studies, own in marginal.groups:
+        if isinstance(own, LoneRows):
+            groups["lone"], data["lone_weight"] = (studies, own.blocks), _weights(own.blocks)[0]
+        elif isinstance(own, Knots):
+            groups["knots"], data = (studies, own.blocks), data | _knots(own)
+        else:
+            still = sum(len(blocks.centre) for _, blocks in groups.values())
+            groups["moving"], data, moving = (studies, own.blocks), data | _moving(own, still), own
+    return _layout(groups, data, moving)
 
 
 def _weights(blocks: Blocks) -> np.ndarray:
@@ -60,9 +69,9 @@ def _knots(knots: Knots) -> dict[str, Any]:
     }
 
 
-def _moving(moving: MovingKernels, lone_blocks: Blocks | None) -> dict[str, Any]:
+def _moving(moving: MovingKernels, still: int) -> dict[str, Any]:
+    """`still` kernels come before them."""
     own, basis, count = moving.of_rows, moving.basis(moving.centre), len(moving.firsts)
-    still = np.full(len(lone_blocks.centre) if lone_blocks else 0, count)
     return {
         "M": count,
         "G": len(basis),
@@ -79,15 +88,19 @@ def _moving(moving: MovingKernels, lone_blocks: Blocks | None) -> dict[str, Any]
         "row_last": np.r_[own.firsts[1:], len(own.row)],
         "lattice": moving.centre,
         "basis": basis,
-        "moves_with": np.r_[still, moving.blocks.owner] + 1,
+        "moves_with": np.r_[np.full(still, count), moving.blocks.owner] + 1,
     }
 
 
-def _layout(groups: list[tuple[np.ndarray, Blocks]], data: dict[str, Any]) -> Layout:
-    """Each group is some studies and their kernels. The lone studies, if any, come first."""
+def _layout(
+    groups: dict[Source, tuple[np.ndarray, Blocks]],
+    data: dict[str, Any],
+    moving: MovingKernels | None = None,
+) -> Layout:
+    """Each group is some studies and their kernels."""
     pieces, listing, firsts, sizes = [], [], [], []
     study = kernel = 0
-    for studies, blocks in groups:
+    for source, (studies, blocks) in groups.items():
         order = np.argsort(blocks.is_shared & (blocks.size == 1), kind="stable")
         listing.append(studies[order])
         firsts.append(kernel + blocks.first[order])
@@ -97,17 +110,21 @@ def _layout(groups: list[tuple[np.ndarray, Blocks]], data: dict[str, Any]) -> La
         counts = (len(studies) - ones, len(blocks.centre) - ones), (ones, ones)
         for kind, (more_studies, more_kernels) in zip(kinds, counts, strict=True):
             spans = range(study, study + more_studies), range(kernel, kernel + more_kernels)
-            pieces.append(Piece(kind, *spans, is_lone=blocks is not groups[-1][1]))
+            pieces.append(Piece(kind, *spans, source))
             study, kernel = study + more_studies, kernel + more_kernels
     first, size = np.concatenate(firsts), np.concatenate(sizes)
+    every = groups.values()
+    sources = np.repeat(list(groups), [len(blocks.centre) for _, blocks in every])
     own = {
-        "y": np.concatenate([blocks.centre for _, blocks in groups]),
-        "se": np.concatenate([blocks.width for _, blocks in groups]),
-        "is_lone": (np.arange(kernel) < kernel - len(groups[-1][1].centre)) * 1,
+        "y": np.concatenate([blocks.centre for _, blocks in every]),
+        "se": np.concatenate([blocks.width for _, blocks in every]),
+        "is_lone": (sources == "lone") * 1,
+        "is_still": (sources != "moving") * 1,
         "listed": np.concatenate(listing).argsort() + 1,
     }
     return Layout(
         [piece for piece in pieces if piece.studies],
-        np.concatenate([studies[blocks.owner] for studies, blocks in groups]),
+        np.concatenate([studies[blocks.owner] for studies, blocks in every]),
         data | own | {"P": kernel, "first": first + 1, "last": first + size, "size": size},
+        moving,
     )

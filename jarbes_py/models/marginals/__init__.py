@@ -22,13 +22,14 @@ def marginal_of(
     """`covariates` are by row. Studies that agree in them and in `features` can share kernels."""
     if not isinstance(likelihood, Counts):
         return _of_estimates(likelihood, effects)
-    rows_differ = False
+    varying: tuple[int, ...] = ()
     if isinstance(effects, NestedEffects):
         rows, covariates = covariates, covariates[effects.order[effects.firsts]]
-        rows_differ = not np.array_equal(rows, covariates[effects.study])
+        differs = (rows != covariates[effects.study]).any(axis=1)
+        varying = tuple(np.unique(effects.study[differs]).tolist())
     keys = np.unique(np.hstack([covariates, *features]), axis=0, return_inverse=True)[1]
     blocks = tuple(pd.factorize(keys.ravel())[0].tolist())
-    return _of_counts(likelihood, effects, blocks, rows_differ)
+    return _of_counts(likelihood, effects, blocks, varying)
 
 
 def _of_estimates(
@@ -41,7 +42,7 @@ def _of_estimates(
 
 @lru_cache(maxsize=4)  # The members of an average mostly have the same blocks.
 def _of_counts(
-    likelihood: Counts, effects: Effects, blocks: tuple[int, ...], rows_differ: bool
+    likelihood: Counts, effects: Effects, blocks: tuple[int, ...], varying: tuple[int, ...]
 ) -> Marginal:
     if isinstance(effects, NestedEffects):
         rows = rows_of_nests(likelihood, effects)
@@ -53,5 +54,5 @@ def _of_counts(
         matched = replace(likelihood, y=kernels.centre, se=kernels.width)
         return _of_estimates(matched, effects, log_area)
     if isinstance(effects, NestedEffects):
-        return nested_counts(rows, effects, blocks, rows_differ)
+        return nested_counts(rows, effects, blocks, varying)
     return rows

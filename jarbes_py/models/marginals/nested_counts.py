@@ -4,7 +4,9 @@ In a study of one row, tau_row only adds to the variance of its effect. The othe
 kernels of their own, whose weights depend on tau_row.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,32 +28,55 @@ from jarbes_py.probability.conditionals import draw_effects
 from jarbes_py.spec import Draws
 
 
+@dataclass(frozen=True)
+class LoneRows:
+    """Studies of one row."""
+
+    rows: np.ndarray
+    blocks: Blocks
+
+    terms = 0
+
+    def evidence(self, within: np.ndarray, explained: np.ndarray) -> Evidence:
+        return _Widened(evidence_of(self.blocks, of_studies(explained, self.rows)), within[:, None])
+
+
+@dataclass(frozen=True)
+class _Widened:
+    of_row: Evidence
+    within: np.ndarray  # The variance of a row's effect around its study's.
+
+    def log_density(self, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        return self.of_row.log_density(mean, variance + self.within[..., None])
+
+    def draw(self, mean: np.ndarray, variance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        rows = self.of_row.draw(mean, variance + self.within, rng)
+        return draw_effects(rows, self.within, mean, variance, rng)
+
+
+class Group(NamedTuple):
+    studies: np.ndarray
+    kernels: LoneRows | Knots | MovingKernels
+
+
 @dataclass(frozen=True, eq=False)
 class NestedCounts(Marginal):
     effects: NestedEffects
     each_row: CountRows
-    lone: np.ndarray  # The studies of one row,
-    lone_blocks: Blocks | None  # and their kernels.
-    several: np.ndarray  # The other studies,
-    kernels: Knots | MovingKernels  # and theirs.
+    groups: list[Group]
 
     @property
     def terms(self) -> int:
-        return self.each_row.terms + self.kernels.terms
+        return self.each_row.terms + max(group.kernels.terms for group in self.groups)
 
     @property
     def is_closed(self) -> bool:
-        errors = (blocks.error for blocks in (self.kernels.blocks, self.lone_blocks) if blocks)
-        return self.each_row.is_closed and max(errors) < MOST_ERROR
+        error = max(group.kernels.blocks.error for group in self.groups)
+        return self.each_row.is_closed and error < MOST_ERROR
 
     def given(self, draws: Draws, explained: np.ndarray) -> Evidence:
         within = draws["tau_row"] ** 2
-        several = self.kernels.evidence(within, explained)
-        if not self.lone_blocks:
-            return several
-        rows = self.effects.order[self.effects.firsts[self.lone]]
-        lone = evidence_of(self.lone_blocks, of_studies(explained, rows))
-        return _WithLoneRows(self, lone, several, within[:, None])
+        return _Joined([(own, kernels.evidence(within, explained)) for own, kernels in self.groups])
 
     def rows(
         self, draws: Draws, effect: np.ndarray, explained: np.ndarray, rng: np.random.Generator
@@ -61,33 +86,24 @@ class NestedCounts(Marginal):
 
 
 @dataclass(frozen=True)
-class _WithLoneRows:
-    marginal: NestedCounts
-    lone: Evidence
-    several: Evidence
-    within: np.ndarray  # The variance of a row's effect around its study's.
+class _Joined:
+    parts: list[tuple[np.ndarray, Evidence]]  # Some studies, and their evidence.
 
     def log_density(self, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
-        lone, several = self.marginal.lone, self.marginal.several
-        return self._joined(
-            self.lone.log_density(
-                of_studies(mean, lone), of_studies(variance, lone) + self.within[..., None]
-            ),
-            self.several.log_density(of_studies(mean, several), of_studies(variance, several)),
+        return self._in_order(
+            part.log_density(of_studies(mean, own), of_studies(variance, own))
+            for own, part in self.parts
         )
 
     def draw(self, mean: np.ndarray, variance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        lone, several = self.marginal.lone, self.marginal.several
-        level, between = of_studies(mean, lone), of_studies(variance, lone)
-        rows = self.lone.draw(level, between + self.within, rng)
-        return self._joined(
-            draw_effects(rows, self.within, level, between, rng),
-            self.several.draw(of_studies(mean, several), of_studies(variance, several), rng),
+        return self._in_order(
+            part.draw(of_studies(mean, own), of_studies(variance, own), rng)
+            for own, part in self.parts
         )
 
-    def _joined(self, lone: np.ndarray, several: np.ndarray) -> np.ndarray:
-        places = np.r_[self.marginal.lone, self.marginal.several].argsort()
-        return np.concatenate([lone, several], axis=1)[:, places]
+    def _in_order(self, values: Iterable[np.ndarray]) -> np.ndarray:
+        places = np.concatenate([own for own, _ in self.parts]).argsort()
+        return np.concatenate(list(values), axis=1)[:, places]
 
 
 def rows_of_nests(likelihood: Counts, effects: NestedEffects) -> CountRows:
@@ -100,20 +116,16 @@ def rows_of_nests(likelihood: Counts, effects: NestedEffects) -> CountRows:
 
 
 def nested_counts(
-    each_row: CountRows, effects: NestedEffects, blocks: tuple[int, ...], rows_differ: bool
+    each_row: CountRows, effects: NestedEffects, blocks: tuple[int, ...], varying: tuple[int, ...]
 ) -> NestedCounts:
-    """`rows_differ` says whether covariates differ within any study."""
-    sizes = np.bincount(effects.study)
-    lone, several = np.flatnonzero(sizes == 1), np.flatnonzero(sizes > 1)
-    curves = [each_row.curves[row] for row in effects.order[effects.firsts[lone]]]
-    return NestedCounts(
-        each_row.likelihood,
-        effects,
-        each_row,
-        lone,
-        blocks_of_rows(curves, [blocks[j] for j in lone]) if curves else None,
-        several,
-        moving_kernels(each_row, effects, several)
-        if rows_differ
-        else knots_of(each_row, effects, several, [blocks[j] for j in several]),
-    )
+    """`varying` are the studies whose rows differ in their covariates."""
+    sizes, groups = np.bincount(effects.study), []
+    if len(lone := np.flatnonzero(sizes == 1)):
+        rows = effects.order[effects.firsts[lone]]
+        own = blocks_of_rows([each_row.curves[row] for row in rows], [blocks[j] for j in lone])
+        groups.append(Group(lone, LoneRows(rows, own)))
+    if len(alike := np.setdiff1d(np.flatnonzero(sizes > 1), varying)):
+        groups.append(Group(alike, knots_of(each_row, effects, alike, [blocks[j] for j in alike])))
+    if len(moving := np.array(varying)):
+        groups.append(Group(moving, moving_kernels(each_row, effects, moving)))
+    return NestedCounts(each_row.likelihood, effects, each_row, groups)
