@@ -1,7 +1,5 @@
 """A model and its run as plain data: all that tables, plots and saved fits know of them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum, auto

@@ -28,7 +28,7 @@ def _r_value(value: Any, order: Any, data_label: str = "") -> str:
     array = _array(value)
     if array.ndim == 0:
         return _number(float(array))
-    lines = batched(map(_number, array.ravel(order).tolist()), _NUMBERS_A_LINE)
+    lines = batched(map(_number, array.ravel(order).tolist()), _NUMBERS_A_LINE, strict=False)
     text = "c(" + ",\n  ".join(map(", ".join, lines)) + ")"
     if array.ndim == 1:
         return text

@@ -24,7 +24,7 @@ def read_record(folder: Path) -> dict[str, Any]:
         record = from_json((folder / RECORD).read_text("utf-8"))
         if record["to"] in ENGINES and record["run"].chains > 0:
             return record if "format" in record else record | {"spec": upgraded(record["spec"])}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         pass
     raise InputError(f"{folder} is not a whole folder written by export().")
 

@@ -54,7 +54,7 @@ def options_of(name: str) -> set[str]:
 
 def define(
     name: str, studies: Studies, options: dict[str, Any], standard_order: bool = False
-) -> "Definition | Average":
+) -> Definition | Average:
     """A model whose spec records the options that make it again.
 
     In the standard order, its scripts see the same data however the rows were arranged.

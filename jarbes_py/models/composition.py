@@ -32,7 +32,7 @@ class Composition(Structure):
     bias: Bias
     defaults: Defaults
 
-    def with_bias(self, bias: Bias, title: str) -> "Composition":
+    def with_bias(self, bias: Bias, title: str) -> Composition:
         return replace(self, bias=bias, title=title)
 
     @property

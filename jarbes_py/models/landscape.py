@@ -29,7 +29,7 @@ class Coordinate:
     prior_of: str  # Usually the same name; else a quantity that differs from it by a shift.
 
     @classmethod
-    def of(cls, name: str, prior: Prior) -> "Coordinate":
+    def of(cls, name: str, prior: Prior) -> Coordinate:
         link = "identity" if isinstance(prior, LOCATIONS) else "log"
         return cls(name, prior, "logit" if isinstance(prior, Beta | Uniform) else link, name)
 

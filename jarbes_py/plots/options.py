@@ -122,7 +122,7 @@ class ForestOptions:
 def _numbers(given: Any) -> np.ndarray:
     try:
         return np.asarray(given, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return np.array(np.nan)
 
 

@@ -31,10 +31,10 @@ class Picture(Figure):
     notes: Sequence[str] = ()
     has_other_scripts = False
     note_size: float = NOTE_SIZE
-    paginate: Callable[[Sequence[str]], list["Picture"]] | None = None  # Given the footnotes.
+    paginate: Callable[[Sequence[str]], list[Picture]] | None = None  # Given the footnotes.
 
     @cached_property
-    def pages(self) -> list["Picture"]:
+    def pages(self) -> list[Picture]:
         """The figure in pages. Only a long forest plot has more than one."""
         return (self.paginate(self.notes) if self.paginate else None) or [self]
 

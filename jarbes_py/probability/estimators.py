@@ -33,7 +33,7 @@ class Problem:
     y: np.ndarray
     variance: np.ndarray
     x: np.ndarray
-    priors: "Problem | None" = None  # Normal priors, as observations that tau does not widen.
+    priors: Problem | None = None  # Normal priors, as observations that tau does not widen.
 
     @classmethod
     def of(cls, y: np.ndarray, se: np.ndarray, covariates: np.ndarray | None = None) -> Self:

@@ -21,7 +21,7 @@ class Proposal:
     root: np.ndarray  # The lower Cholesky factor of each component's scale.
 
     @classmethod
-    def around(cls, centres: np.ndarray, widths: np.ndarray) -> "Proposal":
+    def around(cls, centres: np.ndarray, widths: np.ndarray) -> Proposal:
         roots = widths[:, :, None] * np.eye(centres.shape[1])
         return cls(np.ones(len(centres)) / len(centres), centres, roots)
 
@@ -33,7 +33,7 @@ class Proposal:
     def log_volume(self) -> np.ndarray:
         return np.log(np.diagonal(self.root, axis1=1, axis2=2)).sum(axis=1)
 
-    def with_wide_tails(self) -> "Proposal":
+    def with_wide_tails(self) -> Proposal:
         """With a wide copy of each component, so that no point of a long tail weighs too much."""
         return Proposal(
             np.r_[0.8 * self.weight, 0.2 * self.weight],

@@ -1,7 +1,5 @@
 """Prior distributions: small, checked values that print as the call that makes them."""
 
-from __future__ import annotations
-
 import ast
 import math
 from dataclasses import dataclass, field, fields
@@ -346,7 +344,7 @@ def parse_prior(text: str) -> Prior:
         )
     except InputError:
         raise
-    except (SyntaxError, AttributeError, KeyError, TypeError, ValueError):
+    except SyntaxError, AttributeError, KeyError, TypeError, ValueError:
         raise InputError(
             f"Cannot read {text!r} as a prior. Write a family and its numbers, such as "
             "Normal(0, 10), Uniform(0, 15), HalfNormal(0.5) or Beta(1, 1)."

@@ -30,7 +30,9 @@ def page(document: Document) -> str:
 def snippet(title: str, sections: dict[str, list[str]], summary: pd.DataFrame | None = None) -> str:
     table = None
     if summary is not None:
-        rows = [[name, *map(_cell, row, summary)] for name, *row in summary.itertuples()]
+        rows = [
+            [name, *map(_cell, row, summary, strict=True)] for name, *row in summary.itertuples()
+        ]
         table = Table("", [summary.index.name, *summary], rows)
     template = _templates().get_template("notebook.html.j2")
     return template.render(title=title, sections=sections, table=table)

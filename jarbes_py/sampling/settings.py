@@ -65,7 +65,7 @@ class Settings:
     def chosen_cores(self) -> int:
         return min(self.cores or cpu_count(), self.nr_chains)
 
-    def changed(self, settings: dict[str, Any]) -> "Settings":
+    def changed(self, settings: dict[str, Any]) -> Settings:
         if unknown := [name for name in settings if name not in vars(self)]:
             raise InputError(
                 f"{unknown[0]} is not a sampling option. Those are {', '.join(vars(self))}."

@@ -60,7 +60,7 @@ def read(path: PathLike) -> tuple[Spec, Draws, Run, np.ndarray | None]:
         with xr.open_datatree(io.BytesIO(content), engine="h5netcdf") as tree:
             version = int(tree.attrs["jarbes_format"])
             fit = _contents(tree, version) if version <= FORMAT_VERSION else None
-    except (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeError):
+    except OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeError:
         raise InputError(
             f"{path} is not a saved fit, or was cut short. Give a file written by fit.save() or "
             "`jarbes fit --save`."

@@ -128,7 +128,7 @@ def numbers(
         )
 
     # The last entry serves the code -1, which pandas gives to missing cells.
-    values = [*map(value, cells, readings), np.nan]
+    values = [*map(value, cells, readings, strict=True), np.nan]
     unreadable = np.array([number is None for number in values])
     return np.array(values, dtype=float)[codes], unreadable[codes]
 

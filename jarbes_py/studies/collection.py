@@ -75,7 +75,7 @@ class Studies:
             sentences.append(f"Left out: {listed(reasons, most=100)}.")
         return sentences
 
-    def complete(self, columns: Iterable[str]) -> "Studies":
+    def complete(self, columns: Iterable[str]) -> Studies:
         """Leave out, with a warning, the studies that lack any of these covariates."""
         names = list(dict.fromkeys([columns] if isinstance(columns, str) else columns))
         if unknown := [name for name in names if name not in self.table]:
@@ -95,11 +95,11 @@ class Studies:
         was_noted = self.without_zero_cell_note().notes != self.notes
         return fewer.with_zero_cells_noted() if was_noted else fewer
 
-    def without_zero_cell_note(self) -> "Studies":
+    def without_zero_cell_note(self) -> Studies:
         """The same studies for a model of the counts themselves, which adds nothing to them."""
         return replace(self, notes=without_corrections(self.notes))
 
-    def with_zero_cells_noted(self) -> "Studies":
+    def with_zero_cells_noted(self) -> Studies:
         """The same studies, with the note on zero cells brought up to date."""
         has_counts = self.columns.keys() & {"events", "events_treat"}
         if not has_counts or PETO in self.notes or REVMAN_DIFFERENCES in self.notes:

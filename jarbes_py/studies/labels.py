@@ -43,7 +43,7 @@ def find_labels(table: pd.DataFrame, chosen: str | None, used: Collection[str]) 
     distinct = set(names)
     repeats = len(distinct) < len(names)
     if year and column not in numbered and (repeats or replaces_numbers):
-        dated = list(map(_dated, names, texts(table[year])))
+        dated = list(map(_dated, names, texts(table[year]), strict=True))
         if dated != names and (replaces_numbers or len(set(dated)) > len(distinct)):
             names, source = dated, (*source, year)
     rows = pd.Index(

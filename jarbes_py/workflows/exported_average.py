@@ -63,7 +63,7 @@ def read_average(folder: Path) -> Sampled:
         average, seed = defined_again(record["spec"], standard_order=False), record["seed"]
         names = [member.name for member in average.members]  # type: ignore[union-attr]
         places = [names.index(name) for name in record["members"]]
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         raise InputError(f"{folder} is not a whole folder written by export().") from None
     assert isinstance(average, Average)
     runs, draws = {}, {}

@@ -135,7 +135,7 @@ def test_selection_and_hacking_give_the_density_of_what_is_published(kind, sign)
     options = {"bias": kind, "direction": "positive" if sign > 0 else "negative"}
     draw = {"omega": omega, "p_hacked": hacked, "p_published": kept}
     found = value(jb.meta, table, options, mu=sign * mu, tau=tau, **draw)
-    assert found == close(np.array(list(map(published, y, se))) / totals, abs=1e-6)
+    assert found == close(np.array(list(map(published, y, se, strict=True))) / totals, abs=1e-6)
 
 
 THETA = np.linspace(-12, 8, 801)

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -26,6 +27,15 @@ def test_every_subpackage_ships():
         "jarbes_py.data",
         "jarbes_py.templates",
     }
+
+
+def test_the_lowest_versions_allowed_are_those_tested():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    locked = tomllib.loads((ROOT / "uv.lock").read_text())["package"]
+    versions = {package["name"]: package.get("version") for package in locked}
+    for requirement in project["dependencies"] + project["optional-dependencies"]["dask"]:
+        name, lowest = re.match(r"([\w-]+).*?>=([\d.]+)", requirement).groups()
+        assert lowest == versions[name], name
 
 
 def test_every_public_name_is_documented():

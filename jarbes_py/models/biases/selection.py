@@ -153,7 +153,7 @@ def checked_cuts(given: Any) -> tuple[float, ...]:
     try:
         items = given.split(",") if isinstance(given, str) else given
         cuts = sorted({float(x) for x in ([items] if isinstance(items, Real) else items)})
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         cuts = []
     if not 1 <= len(cuts) <= MOST_CUTS or not all(abs(cut) < 10 for cut in cuts):
         raise InputError(f"cuts must be 1 to {MOST_CUTS} values of z, as in {CUTS}, not {given!r}.")

@@ -58,7 +58,7 @@ class BaselineRisk(Structure):
         return len(_POINTS) ** 2
 
     @cached_property
-    def _arms(self) -> list["_Arm"]:
+    def _arms(self) -> list[_Arm]:
         """The controls, and the treated."""
         data, link = self.trials.data, LINKS[self.trials.link]
         return [_Arm(data[f"y{arm}"], data[f"n{arm}"], link) for arm in "ct"]

@@ -136,7 +136,7 @@ def count_rows(
     conflict = conflicts(y, se, prior_tau)
     sds = conflict if pull is None else np.maximum(conflict, pull)
     sds = np.minimum(sds, _MOST_CONFLICT) + _MARGIN
-    curves = list(map(Curve, likelihood.log_likelihoods, y, se, sds**2 / 2))
+    curves = list(map(Curve, likelihood.log_likelihoods, y, se, sds**2 / 2, strict=True))
     return CountRows(likelihood, curves, blocks_of_rows(curves, blocks), conflict.max())
 
 

@@ -37,7 +37,7 @@ class Knots:
     floor: float  # The variance of the most precise row.
     positions: np.ndarray  # Those at which `blocks` has weights.
     blocks: Blocks
-    log_peak: "CubicSpline"  # Of each study, at any position.
+    log_peak: CubicSpline  # Of each study, at any position.
 
     terms = 8
 

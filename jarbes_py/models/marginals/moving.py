@@ -78,7 +78,7 @@ class MovingKernels:
         """By kernel and place."""
         return np.exp(-0.5 * ((places - self.centre[:, None]) / self.width[:, None]) ** 2)
 
-    def evidence(self, within: np.ndarray, explained: np.ndarray) -> "_Moved":
+    def evidence(self, within: np.ndarray, explained: np.ndarray) -> _Moved:
         location, stretch, logs = self._at(self.centre, within, explained[:, self.rows])
         top = logs.max(axis=-1)
         weight = self._weights(np.exp(logs - top[..., None]))

@@ -39,7 +39,9 @@ def of(review: Review, found: pd.DataFrame, options: ForestOptions) -> list[Colu
     if "weight" in found:
         columns.append(Column("Weight", _cells(found["weight"], _percent)))
     if "p_biased" in found:
-        columns.append(Column("P(bias)", list(map(_chance, found["p_biased"], found["anchor"]))))
+        columns.append(
+            Column("P(bias)", list(map(_chance, found["p_biased"], found["anchor"], strict=True)))
+        )
     if "rating" in found:
         symbols = [_SYMBOLS.get(rating, "") for rating in found["rating"]]
         discs = _GREYS if options.greyscale else _COLOURS

@@ -34,7 +34,9 @@ def table(spec: Spec, draws: Draws) -> pd.DataFrame:
             if np.sum(kinds == kind) >= _FEWEST_DRAWS
         }
     upper, lower = np.transpose(list(pairwise([np.inf, *spec.facts["cuts"], -np.inf])))
-    bands = pd.DataFrame({"z_from": lower, "z_to": upper}, list(map(_band, lower, upper)))
+    bands = pd.DataFrame(
+        {"z_from": lower, "z_to": upper}, list(map(_band, lower, upper, strict=True))
+    )
     parts = {
         name: bands.assign(**dict(zip(("median", "lower", "upper"), estimate(x), strict=True)))
         for name, x in curves.items()

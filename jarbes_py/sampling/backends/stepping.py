@@ -11,7 +11,7 @@ from weakref import WeakSet
 from jarbes_py.errors import SamplerError
 
 _STEP_SECONDS = 0.1  # Between looks at Ctrl-C and updates of the progress bar.
-_RUNNING: "WeakSet[Stepper]" = WeakSet()
+_RUNNING: WeakSet[Stepper] = WeakSet()
 
 
 class JagsFailure(SamplerError):

@@ -48,7 +48,7 @@ class Reading:
     def __contains__(self, role: str) -> bool:
         return role in self.values
 
-    def of_spare(self, *roles: str) -> "Reading":
+    def of_spare(self, *roles: str) -> Reading:
         """The spare columns that have any of these roles."""
         columns = {role: self.spare[role] for role in roles if role in self.spare}
         return Reading(self.table, columns, (), {}, self.measure, False)
