@@ -100,6 +100,13 @@ def test_unsuitable_data_get_a_clear_error(model, table, message):
         model(table)
 
 
+@pytest.mark.parametrize("model", [jb.bcmeta, jb.bcmixmeta, jb.bcbnp])
+def test_studies_that_lack_a_covariate_do_not_count_towards_the_least(model):
+    table = STUDIES.assign(age=[40, 55, 62, 47] + [None] * 6)
+    with pytest.warns(match="no age"), pytest.raises(jb.InputError, match="5 studies.* are 4"):
+        model(table, formula="~ age")
+
+
 def test_a_model_prints_without_sampling():
     text = str(jb.bcmixmeta("covid_hypertension", sample=False))
     assert "Assumed unbiased, not found so: Guan W et al. 2020" in text

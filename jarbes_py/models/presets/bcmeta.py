@@ -9,6 +9,7 @@ from jarbes_py.models.composition import Composition
 from jarbes_py.models.presets._shared import random_effects
 from jarbes_py.models.structure import require
 from jarbes_py.studies import Studies
+from jarbes_py.studies.covariates import with_covariates
 
 
 def bcmeta(
@@ -45,6 +46,7 @@ def bcmeta(
     >>> import jarbes_py as jb
     >>> fit = jb.bcmeta("covid_hypertension", seed=1)
     """
+    studies = with_covariates(studies, formula)
     require("bcmeta", studies, LEAST_STUDIES)
     base = random_effects(
         studies,
