@@ -17,8 +17,9 @@ from jarbes_py.spec import Draws, Run, Sampled, Spec
 from jarbes_py.summary.convergence import MOST_WEIGHT_ERROR
 from jarbes_py.support.progress import progress_bar
 
-_LEAST_POINTS, _MORE_POINTS, _MOST_ROUNDS = 800, 6000, 6
-_AIM = MOST_WEIGHT_ERROR / 2
+_LEAST_POINTS, _MORE_POINTS = 800, 6000
+# The error that is small enough after each round. The aim yields to the limit when it is costly.
+_ENOUGH = [MOST_WEIGHT_ERROR / 2] * 5 + [MOST_WEIGHT_ERROR] * 35
 Source = Callable[[int, int], Draws]  # Of a member's completed draws, given their number and thin.
 
 
@@ -81,7 +82,7 @@ def weigh(average: Average, rng: np.random.Generator) -> Weights:
     landscapes = [landscape_of(member.structure) for member in average.members]
     pooled, log_ratios = ([np.empty(0)] * len(landscapes) for _ in range(2))
     wanted = np.full(len(landscapes), _LEAST_POINTS)
-    for _ in range(_MOST_ROUNDS):
+    for enough in _ENOUGH:
         for k, landscape in enumerate(landscapes):
             if wanted[k] >= 100:
                 points, more = weighted_points(
@@ -95,7 +96,7 @@ def weigh(average: Average, rng: np.random.Generator) -> Weights:
         weights = Weights(
             average, pooled, [x + share for x, share in zip(log_ratios, shares, strict=True)]
         )
-        if weights.errors.max() < _AIM:
+        if weights.errors.max() < enough:
             break
         doubt = weights.probability * (1 - weights.probability) + 1e-12
         wanted = (_MORE_POINTS * doubt / doubt.sum()).astype(int)

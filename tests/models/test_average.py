@@ -12,6 +12,7 @@ from scipy.special import ndtr
 from support import FEW, assert_mean, disagreements
 
 import jarbes_py as jb
+from jarbes_py.probability.importance import weighted_points
 
 Y = np.array([0.92, 0.61, 0.55, 0.35, 0.48, 0.12, 0.2, 1.6])
 SE = np.array([0.42, 0.29, 0.25, 0.2, 0.22, 0.1, 0.14, 0.3])
@@ -121,6 +122,18 @@ def test_two_seeds_agree_within_their_stated_error(fit):
     one, other = fit.mechanisms(), jb.meta(TABLE, unit=1, seed=2).mechanisms()
     gaps = abs(one["probability"] - other["probability"])
     assert (gaps > 0).all() and (gaps < FEW * np.hypot(one["error"], other["error"])).all()
+
+
+def test_weighing_goes_on_until_uneven_weights_have_averaged_out(fit, monkeypatch):
+    def uneven(target, proposal, n, rng):
+        points, log_weights = weighted_points(target, proposal, n, rng)
+        return points, log_weights + np.log(rng.gamma(0.01, 100, n) + 1e-300)  # Their mean is 1.
+
+    monkeypatch.setattr("jarbes_py.workflows.average.weighted_points", uneven)
+    one, other = fit.mechanisms(), jb.meta(TABLE, unit=1, seed=2).mechanisms()
+    gaps = abs(one["probability"] - other["probability"])
+    assert other["error"].max() < 0.015
+    assert (gaps < FEW * np.hypot(one["error"], other["error"])).all()
 
 
 def test_draws_come_from_the_members_in_proportion_and_none_twice(fit):
