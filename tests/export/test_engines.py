@@ -32,7 +32,11 @@ def prefix():
 
 
 def in_prefix(command, folder):
-    succeed(["micromamba", "run", "-p", prefix(), *command], folder)
+    # Optimising the C++ would take longer than these short runs gain from it.
+    flags = folder.parent / "Makevars"
+    flags.write_text("CXXFLAGS += -O0\nCXX17FLAGS += -O0\n")
+    quick = {"MAKEFLAGS": "O=1", "R_MAKEVARS_USER": str(flags)}
+    succeed(["micromamba", "run", "-p", prefix(), *command], folder, env=os.environ | quick)
 
 
 def run(folder, to):
